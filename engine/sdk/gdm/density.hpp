@@ -1,0 +1,156 @@
+#pragma once
+
+// The interfaces of a density. Most authors need none of them: see <gdm/plugin.hpp>.
+
+#include <gdm/description.hpp>
+#include <memory>
+#include <set>
+#include <span>
+
+namespace gdm {
+
+/// What a density is applied to. A density that is not `joint` gets one column at a time.
+struct Layout {
+  std::vector<ColumnInfo> columns;
+  int levels = 1;  // combinations of the parents' levels
+  bool has_parents = false;
+  Options options;
+};
+
+enum class Role : std::uint8_t { learned, shared, fixed };
+
+/// One parameter's numbers: `size` for each level, or for all levels at once unless it is `learned`.
+struct Value {
+  Role role = Role::learned;
+  std::size_t size = 1;
+  std::vector<double> numbers;
+
+  [[nodiscard]] std::size_t offset(int level) const { return role == Role::learned ? size * level : 0; }
+  [[nodiscard]] std::span<const double> at(int level) const { return {numbers.data() + offset(level), size}; }
+  [[nodiscard]] std::span<double> at(int level) { return {numbers.data() + offset(level), size}; }
+};
+
+/// In the order of the description. The engine owns them, so it can save, show and copy any model.
+using Values = std::vector<Value>;
+
+/// `relative` scores may leave out any term that is the same in all of a row's groups.
+enum class Need : std::uint8_t { absolute, relative };
+
+/// A density at given values. Immutable, and called from many threads at once.
+class GDM_VISIBLE Distribution {
+ public:
+  virtual ~Distribution() = default;
+
+  /// Adds the log-density of each group's rows to `scores[group.slot]`. Missing cells are integrated out.
+  virtual void score(const Block& block, Groups groups, Panel scores, Need need) const = 0;
+};
+
+/// The distribution of a category, which inference can sum over.
+class GDM_VISIBLE Tabulated : public Distribution {
+ public:
+  /// Adds log p(k) for every level k of the K to `scores[group.slot * K + k]`. The column's cells are not read.
+  virtual void tabulate(const Block& block, Groups groups, Panel scores) const = 0;
+};
+
+class GDM_VISIBLE Density : public Plugin {
+ public:
+  [[nodiscard]] virtual Domain support() const = 0;
+  /// Whether it models its columns together.
+  [[nodiscard]] virtual bool joint() const { return false; }
+  /// Throws `ArgumentError` if the values are not valid. The result keeps no reference to the arguments.
+  [[nodiscard]] virtual std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const = 0;
+};
+
+/// A made-up row that stands for a repair.
+struct ExtraRow {
+  int level = 0;
+  double x = 0;
+  double weight = 0;
+};
+
+struct Estimate {
+  enum class Status : std::uint8_t {
+    exact,
+    another_pass,  // exact after one more pass, which starts from these values
+    iterate,       // one step of EM over cells that are missing
+    start,         // only a start: the engine optimises from here, and the density must be `Differentiable`
+  };
+
+  Status status = Status::exact;
+  /// Arrives holding the findings of the previous step: a repair that came and went would keep EM from settling.
+  std::set<Finding> findings;
+  /// The options in force, for the summary.
+  std::map<std::string, double> settings;
+  /// With `start`: rows to add to the objective, and the size of a typical step in a `real` parameter.
+  std::vector<ExtraRow> extra_rows;
+  double scale = 1;
+};
+
+/// What a density keeps of a range of rows: sums if they suffice, else the rows themselves.
+/// One thread uses it at a time.
+class GDM_VISIBLE Statistics {
+ public:
+  virtual ~Statistics() = default;
+  virtual void add(const Block& block, Groups groups) = 0;
+  /// `later` is of the same type and covers the rows that follow. It is discarded afterwards.
+  virtual void merge(Statistics& later) = 0;
+  /// Sets the values that are not fixed.
+  virtual void estimate(Values& values, Estimate& result) = 0;
+};
+
+/// The ability to learn from rows.
+class GDM_VISIBLE Estimating {
+ public:
+  virtual ~Estimating() = default;
+  /// `current` is this density at `values`, or null in the first pass, when only the fixed values are set.
+  /// All three outlive the result.
+  [[nodiscard]] virtual std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
+                                                               const Distribution* current) const = 0;
+};
+
+/// The ability to be fitted by an optimiser, for a density of one number with scalar parameters.
+class GDM_VISIBLE Differentiable {
+ public:
+  virtual ~Differentiable() = default;
+  /// Adds the group's weighted log-density, then its gradient and Hessian by the coordinates, to `sums`.
+  virtual void add_derivatives(const Cells& cells, const Group& group, std::span<const double> coordinates,
+                               std::span<double> sums) const = 0;
+};
+
+/// Each row's log-density and its derivatives by that row's coordinates, up to `order`.
+struct Derivatives {
+  Order order = Order::value;
+  double* value = nullptr;
+  Panel first;
+  Panel second;  // the diagonal or the triangle
+};
+
+/// The ability to take parameters that differ from row to row, as a regression's do.
+class GDM_VISIBLE Response {
+ public:
+  virtual ~Response() = default;
+  /// `coordinates` has `width` columns, and may be overwritten. What is written for a missing cell is ignored.
+  virtual void differentiate(const Cells& cells, int rows, Panel coordinates, int width,
+                             const Derivatives& out) const = 0;
+};
+
+/// The response of a classifier.
+class GDM_VISIBLE CategoricalResponse : public Response {
+ public:
+  /// Writes the log-probability of every level.
+  virtual void log_probabilities(int rows, Panel coordinates, int width, Panel out) const = 0;
+};
+
+/// The ability to be a smooth prior, with scalar `parameters`.
+class GDM_VISIBLE Prior {
+ public:
+  struct Curve {
+    double value, first, second;  // the log-density and its derivatives by x
+  };
+
+  virtual ~Prior() = default;
+  [[nodiscard]] virtual double mode(std::span<const double> parameters) const = 0;
+  virtual void log_prior(std::span<const double> parameters, std::span<const double> x, std::span<Curve> out) const = 0;
+};
+
+}  // namespace gdm

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+/// Marks a type that crosses a library's boundary, so that exceptions and `dynamic_cast` recognise it.
+#define GDM_VISIBLE __attribute__((visibility("default")))
+
+namespace gdm {
+
+/// A fault in the user's model, data or files. The message names the place, the cause and the remedy.
+class GDM_VISIBLE Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A plugin's objection to one of its arguments. The engine points at that argument in the model, or at the
+/// whole call if `argument` is empty or was not written.
+class GDM_VISIBLE ArgumentError : public Error {
+ public:
+  ArgumentError(std::string argument_name, const std::string& cause, std::string advice = {})
+      : Error(cause), argument(std::move(argument_name)), remedy(std::move(advice)) {}
+
+  std::string argument;
+  std::string remedy;
+};
+
+}  // namespace gdm
