@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "data/csv_reader.hpp"
+
+namespace gdm {
+
+/// One or more CSV files with the same columns. A column's type follows from its use, so nothing is parsed until it
+/// is asked for; then it is kept.
+class Dataset {
+ public:
+  struct Request {
+    std::string name;
+    std::optional<Kind> kind;  // none: numbers if its cells are numbers, else a category
+  };
+
+  /// `reporter` must outlive the dataset.
+  Dataset(const std::vector<std::string>& paths, ReadOptions options, Reporter& reporter);
+
+  [[nodiscard]] const std::string& name() const { return files_.front().input.name(); }
+  /// Without the columns that have no name.
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  [[nodiscard]] bool has(const std::string& column) const { return looks_numeric_.contains(column); }
+
+  /// What a column's first rows suggest.
+  [[nodiscard]] Kind likely_kind(const std::string& column) const {
+    return has(column) && looks_numeric_.at(column) ? Kind::number : Kind::category;
+  }
+
+  /// Reads, in one pass, those of the columns that it does not hold yet.
+  void load(const std::vector<Request>& requests);
+
+  // The rest need a `load` first.
+  [[nodiscard]] std::int64_t rows() const { return selection_ ? std::ssize(*selection_) : rows_; }
+  /// The same table with only the rows for which `keep` is a number other than 0.
+  [[nodiscard]] Dataset where(const Column& keep) const;
+  [[nodiscard]] ColumnPtr column(const std::string& name, Kind kind) const { return columns_.at({name, kind}); }
+  /// For a column that was requested without a kind.
+  [[nodiscard]] Kind kind_of(const std::string& name) const { return kinds_.at(name); }
+  /// "file:line".
+  [[nodiscard]] std::string place(std::int64_t row) const { return places_.of(selection_ ? (*selection_)[row] : row); }
+  /// Spent on opening and loading so far.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  Reading read(const std::vector<std::string>& numbers, const std::vector<std::string>& categories);
+  void refuse_if_numbers(const Column& category) const;
+  [[noreturn]] void fail_stray(const std::string& column, const Strays& strays, bool inferred) const;
+
+  ReadOptions options_;
+  Reporter* reporter_;
+  std::vector<CsvFile> files_;
+  std::vector<std::string> header_;
+  std::map<std::string, bool> looks_numeric_;
+  std::map<std::pair<std::string, Kind>, ColumnPtr> columns_;
+  std::map<std::string, Kind> kinds_;
+  Places places_;
+  std::int64_t rows_ = -1;  // in the files
+  std::optional<std::vector<std::int64_t>> selection_;
+  double seconds_ = 0;
+};
+
+}  // namespace gdm

@@ -1,0 +1,57 @@
+#include "data/levels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <gdm/block.hpp>
+#include <unordered_map>
+
+#include "data/numbers.hpp"
+#include "data/text.hpp"
+
+namespace gdm {
+namespace {
+
+std::string loose_key(const std::string& level) {
+  const auto number = plain_number(level);
+  // Long identifiers that differ in their last digits would round to one double.
+  return number && std::abs(*number) < 1e15 ? fmt::format("{}", *number + 0.0) : fold(level);
+}
+
+}  // namespace
+
+void sort_levels(std::vector<std::string>& levels) {
+  std::ranges::sort(levels);
+  std::vector<std::pair<double, std::string>> numbered;
+  for (const std::string& level : levels) {
+    const auto number = plain_number(level);
+    if (!number) return;
+    numbered.emplace_back(*number, level);
+  }
+  std::ranges::sort(numbered);
+  std::ranges::transform(numbered, levels.begin(), [](auto& level) { return std::move(level.second); });
+}
+
+std::vector<std::int32_t> match_levels(const std::vector<std::string>& found, const std::vector<std::string>& known) {
+  std::unordered_map<std::string_view, std::int32_t> exact(known.size());
+  for (std::int32_t code = 0; code < std::ssize(known); ++code) exact.emplace(known[code], code);
+  std::unordered_map<std::string, std::int32_t> loose;
+  std::vector<std::int32_t> codes;
+  for (const std::string& level : found) {
+    if (const auto same = exact.find(level); same != exact.end()) {
+      codes.push_back(same->second);
+      continue;
+    }
+    if (loose.empty()) {
+      for (std::int32_t code = 0; code < std::ssize(known); ++code) {
+        const auto [entry, first] = loose.emplace(loose_key(known[code]), code);
+        if (!first) entry->second = unseen_code;
+      }
+    }
+    const auto similar = loose.find(loose_key(level));
+    codes.push_back(similar == loose.end() ? unseen_code : similar->second);
+  }
+  return codes;
+}
+
+}  // namespace gdm

@@ -1,0 +1,90 @@
+#include "data/table.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "data/passes.hpp"
+
+namespace gdm {
+
+Column::Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<Arena> memory)
+    : info(std::move(description)), rows(row_count), blocks(blocks_for(rows)), arena(std::move(memory)) {
+  const std::size_t size = blocks.size() * block_rows;
+  if (info.kind == Kind::number) {
+    const auto* numbers = arena->allocate<double>(size);
+    for (std::size_t b = 0; b < blocks.size(); ++b) blocks[b].numbers = numbers + b * block_rows;
+  } else if (info.kind == Kind::category) {
+    const auto* codes = arena->allocate<std::int32_t>(size);
+    for (std::size_t b = 0; b < blocks.size(); ++b) blocks[b].codes = codes + b * block_rows;
+  }
+}
+
+void Column::count_missing() {
+  std::atomic<std::int64_t> total = 0;
+  for_blocks(blocks_for(rows), [&](Range range) {
+    for (std::int64_t b = range.begin; b < range.end; ++b) {
+      const Cells cells = blocks[b];
+      const int size = rows_in_block(rows, b);
+      int gaps = 0;
+      for (int row = 0; row < size; ++row) gaps += cells.missing(row) ? 1 : 0;
+      blocks[b].complete = gaps == 0;
+      if (gaps > 0) total += gaps;
+    }
+  });
+  missing = total;
+}
+
+ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::int32_t>& codes, std::int32_t empty) {
+  auto result = std::make_shared<Column>(std::move(info), column.rows);
+  std::vector<std::int32_t> lookup = {unseen_code, empty};
+  lookup.insert(lookup.end(), codes.begin(), codes.end());
+  for_blocks(blocks_for(column.rows), [&](Range range) {
+    for (std::int64_t b = range.begin; b < range.end; ++b) {
+      const std::int32_t* from = column.blocks[b].codes;
+      std::transform(from, from + rows_in_block(column.rows, b), result->codes(b),
+                     [&](std::int32_t code) { return lookup[code - unseen_code]; });
+    }
+  });
+  if (column.missing > 0 || std::ranges::any_of(codes, [](std::int32_t code) { return code < 0; })) {
+    result->count_missing();
+  }
+  return result;
+}
+
+ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows) {
+  auto result =
+      std::make_shared<Column>(ColumnInfo{.name = column.info.name, .kind = column.info.kind}, std::ssize(rows));
+  std::vector<std::int32_t> codes(column.info.levels.size(), empty_code);
+  for (std::int64_t row = 0; row < result->rows; ++row) {
+    if (column.info.kind == Kind::number) {
+      result->numbers(row / block_rows)[row % block_rows] = column.number(rows[row]);
+      continue;
+    }
+    const std::int32_t code = column.code(rows[row]);
+    if (code >= 0 && codes[code] < 0) {
+      codes[code] = static_cast<std::int32_t>(result->info.levels.size());
+      result->info.levels.push_back(column.info.levels[code]);
+    }
+    result->codes(row / block_rows)[row % block_rows] = code < 0 ? code : codes[code];
+  }
+  result->count_missing();
+  return result;
+}
+
+ColumnPtr empty_column(ColumnInfo info, std::int64_t rows) {
+  static const std::vector<double> numbers(block_rows, missing_number);
+  static const std::vector<std::int32_t> codes(block_rows, empty_code);
+  static const std::vector<std::string_view> texts(block_rows);
+  static const std::vector<std::uint32_t> starts(block_rows + 1);
+  static const std::vector<std::uint8_t> absent(block_rows, 1);
+  const std::array<Cells, 4> cells = {{{.numbers = numbers.data(), .complete = false},
+                                       {.codes = codes.data(), .complete = false},
+                                       {.texts = texts.data(), .complete = false},
+                                       {.starts = starts.data(), .absent = absent.data(), .complete = false}}};
+  auto result = std::make_shared<Column>(std::move(info), 0);
+  result->blocks.assign(blocks_for(rows), cells[static_cast<int>(result->info.kind)]);
+  result->rows = result->missing = rows;
+  return result;
+}
+
+}  // namespace gdm

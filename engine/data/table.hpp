@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <gdm/block.hpp>
+#include <memory>
+#include <vector>
+
+#include "data/arena.hpp"
+
+namespace gdm {
+
+constexpr std::int64_t blocks_for(std::int64_t rows) { return (rows + block_rows - 1) / block_rows; }
+constexpr int rows_in_block(std::int64_t rows, std::int64_t block) {
+  return static_cast<int>(std::min<std::int64_t>(block_rows, rows - block * block_rows));
+}
+
+/// A column in blocks, cut by row number. It is filled once, then shared and never changed.
+struct Column {
+  ColumnInfo info;
+  std::int64_t rows = 0;
+  std::int64_t missing = 0;  // cells
+  std::vector<Cells> blocks;
+  std::shared_ptr<Arena> arena;
+
+  /// A column to be filled. Numbers and categories get their memory here.
+  Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<Arena> memory = std::make_shared<Arena>());
+
+  double* numbers(std::int64_t block) { return const_cast<double*>(blocks[block].numbers); }
+  std::int32_t* codes(std::int64_t block) { return const_cast<std::int32_t*>(blocks[block].codes); }
+  /// Call after filling a column that may have gaps.
+  void count_missing();
+
+  [[nodiscard]] double number(std::int64_t row) const { return blocks[row / block_rows].numbers[row % block_rows]; }
+  [[nodiscard]] std::int32_t code(std::int64_t row) const { return blocks[row / block_rows].codes[row % block_rows]; }
+};
+
+using ColumnPtr = std::shared_ptr<const Column>;
+
+/// The same category with each level's code replaced by `codes[level]`, and the empty cells' by `empty`.
+ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::int32_t>& codes, std::int32_t empty);
+
+/// The given rows of a column, in that order. A category keeps only the levels that they have.
+ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows);
+
+/// A column whose cells are all missing.
+ColumnPtr empty_column(ColumnInfo info, std::int64_t rows);
+
+struct Table {
+  std::int64_t rows = 0;
+  std::vector<ColumnPtr> columns;
+
+  [[nodiscard]] std::int64_t blocks() const { return blocks_for(rows); }
+};
+
+}  // namespace gdm
