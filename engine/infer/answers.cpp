@@ -1,0 +1,93 @@
+#include "infer/answers.hpp"
+
+#include <fmt/format.h>
+
+#include "data/progress.hpp"
+#include "infer/inference.hpp"
+
+namespace gdm {
+namespace {
+
+struct ImpossibleRows {
+  std::int64_t count = 0;
+  std::int64_t first = 0;
+
+  void merge(const ImpossibleRows& later) {
+    if (count == 0) first = later.first;
+    count += later.count;
+  }
+};
+
+/// Runs the inference over all rows, notes those that are impossible, and returns their number.
+std::int64_t answer(const Model& model, const Frame& frame, const Question& question, Reporter& reporter,
+                    const std::function<void(const Inference&)>& write) {
+  PassProgress progress(reporter, "scoring", frame.blocks());
+  const auto map = [&](Range range) {
+    ImpossibleRows impossible;
+    Inference inference(model, frame, question);
+    for (std::int64_t block = range.begin; block < range.end; ++block) {
+      inference.run(block, [&] {
+        write(inference);
+        const std::span scores(inference.log_density(), inference.rows());
+        if (const auto count = std::ranges::count(scores, -infinity); count > 0) {
+          impossible.merge(
+              {.count = count,
+               .first = inference.row(static_cast<int>(std::ranges::find(scores, -infinity) - scores.begin()))});
+        }
+      });
+      progress.finish_block();
+    }
+    return impossible;
+  };
+  const ImpossibleRows impossible =
+      reduce_blocks({.begin = 0, .end = frame.blocks()}, map, std::mem_fn(&ImpossibleRows::merge));
+  if (impossible.count > 0) {
+    reporter.note(fmt::format("the model holds {} impossible, with a probability of 0; the first is at {}",
+                              counted(impossible.count, "row"), frame.place(impossible.first)));
+  }
+  return impossible.count;
+}
+
+}  // namespace
+
+ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter) {
+  auto scores = std::make_shared<Column>(ColumnInfo{.name = "log_density"}, frame.rows);
+  answer(model, frame, {.goal = Question::Goal::density}, reporter, [&](const Inference& inference) {
+    std::copy_n(inference.log_density(), inference.rows(), scores->numbers(inference.block()) + inference.offset());
+  });
+  return scores;
+}
+
+ClassProbabilities classify_rows(const Model& model, const Frame& frame, int target, Reporter& reporter) {
+  const ColumnInfo& info = model.variables[target].info;
+  const auto arena = std::make_shared<Arena>();
+  const auto label = std::make_shared<Column>(info, frame.rows, arena);
+  std::vector<std::shared_ptr<Column>> columns;
+  for (const std::string& level : info.levels) {
+    columns.push_back(std::make_shared<Column>(ColumnInfo{.name = "p_" + level}, frame.rows, arena));
+  }
+  const auto write = [&](const Inference& inference) {
+    const int rows = inference.rows();
+    const double* log_density = inference.log_density();
+    std::array<double, block_rows> best{};
+    std::array<double, block_rows> best_level;  // as wide as `best`, so that the loop vectorises
+    best_level.fill(empty_code);
+    for (int level = 0; level < std::ssize(columns); ++level) {
+      const double* posterior = inference.posterior(0)[level];
+      double* __restrict out = columns[level]->numbers(inference.block()) + inference.offset();
+      for (int row = 0; row < rows; ++row) {
+        out[row] = log_density[row] > -infinity ? posterior[row] : missing_number;
+        best_level[row] = posterior[row] > best[row] ? level : best_level[row];
+        best[row] = std::max(best[row], posterior[row]);
+      }
+    }
+    std::copy_n(best_level.data(), rows, label->codes(inference.block()) + inference.offset());
+  };
+  if (answer(model, frame, {.need = Need::relative, .asked = {{target}}}, reporter, write) > 0) {
+    label->count_missing();
+    for (const auto& column : columns) column->count_missing();
+  }
+  return {.label = label, .by_level = {columns.begin(), columns.end()}};
+}
+
+}  // namespace gdm

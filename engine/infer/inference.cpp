@@ -1,0 +1,208 @@
+#include "infer/inference.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "dsl/suggest.hpp"
+#include "infer/elimination.hpp"
+
+namespace gdm {
+namespace {
+
+constexpr double cached_cells = 1 << 18;  // the most that the tables of a run may hold, unless it is a single row
+constexpr std::size_t most_plans = 256;
+
+}  // namespace
+
+Inference::Inference(const Model& model, const Frame& frame, Question question)
+    : model_(model),
+      frame_(frame),
+      question_(std::move(question)),
+      branch_of_(model.variables.size(), -1),
+      cells_(model.variables.size()),
+      codes_(model.variables.size()) {
+  std::set<int> asked;
+  for (const std::vector<int>& scope : question_.asked) asked.insert(scope.begin(), scope.end());
+  for (const int id : model.order | std::views::reverse) {
+    if (!model.variables[id].parent && !asked.contains(id)) continue;
+    branch_of_[id] = static_cast<int>(branches_.size());
+    Branch& branch = branches_.emplace_back();
+    branch.variable = id;
+    branch.asked = asked.contains(id);
+  }
+  for (const Factor& factor : model.factors) {
+    for (const int parent : factor.parents) {
+      std::vector<int>& below = branches_[branch_of_[parent]].below;
+      if (!factor.ignored) below.insert(below.end(), factor.children.begin(), factor.children.end());
+    }
+  }
+}
+
+void Inference::run(std::int64_t block, const std::function<void()>& visit) {
+  block_ = block;
+  run_rows(0, rows_in_block(frame_.rows, block), visit);
+}
+
+void Inference::run_rows(int offset, int rows, const std::function<void()>& visit) {
+  offset_ = offset;
+  rows_ = rows;
+  for (std::size_t id = 0; id < cells_.size(); ++id) cells_[id] = frame_.columns[id]->blocks[block_].from(offset);
+  weights_ = question_.weighted && frame_.weights ? frame_.weights->blocks[block_].numbers + offset : nullptr;
+  find_hidden();
+  choose_plan();
+  if (rows > 1 && plan_->cells * rows > cached_cells) {
+    run_rows(offset, rows / 2, visit);
+    run_rows(offset + rows / 2, rows - rows / 2, visit);
+    return;
+  }
+  if (plan_->cells > Plan::most_cells) {
+    throw Error(
+        fmt::format("{}: summing over the unknown {} is intractable: it needs a table of more than {:.0f} cells; "
+                    "fill in some of them, or give the variables fewer parents",
+                    frame_.place(row(0)), dsl::list_names(model_.names(hidden_)), Plan::most_cells));
+  }
+  if (!plan_->indexed) plan_->index(model_);
+  if (groupings_.size() < plan_->groupings.size()) groupings_.resize(plan_->groupings.size());
+  for (std::size_t g = 0; g < plan_->groupings.size(); ++g) groupings_[g].divide(plan_->groupings[g], codes_, rows);
+  if (question_.goal != Question::Goal::groups) {
+    fill_tables();
+    sum_out(*plan_, work_, rows);
+    check_scores();
+  }
+  if (question_.goal == Question::Goal::posterior) spread_posterior(*plan_, work_, rows, weights_);
+  visit();
+}
+
+void Inference::find_hidden() {
+  hidden_.clear();
+  for (Branch& branch : branches_) {
+    const Cells& cells = cells_[branch.variable];
+    codes_[branch.variable] = cells.codes;
+    branch.hidden = false;
+    if (!cells.complete) mark_sought(branch);
+    met_hidden_ = met_hidden_ || branch.hidden;
+    if (question_.goal == Question::Goal::groups) continue;
+    if (branch.hidden || branch.asked) {
+      hidden_.push_back(branch.variable);
+    } else if (!cells.complete) {
+      std::transform(cells.codes, cells.codes + rows_, branch.codes.begin(),
+                     [](std::int32_t code) { return std::max(code, 0); });
+      codes_[branch.variable] = branch.codes.data();
+    }
+  }
+  std::ranges::sort(hidden_);
+}
+
+void Inference::mark_sought(Branch& branch) {
+  const bool always = branch.asked || std::ranges::any_of(branch.below, [&](int id) { return cells_[id].complete; });
+  const std::int32_t* codes = cells_[branch.variable].codes;
+  for (int row = 0; row < rows_; ++row) branch.sought[row] = codes[row] < 0;
+  for (int row = 0; row < rows_ && !always; ++row) {
+    branch.sought[row] =
+        branch.sought[row] && std::ranges::any_of(branch.below, [&](int id) {
+          return !cells_[id].missing(row) || (branch_of_[id] >= 0 && branches_[branch_of_[id]].sought[row]);
+        });
+  }
+  branch.hidden = std::find(branch.sought.data(), branch.sought.data() + rows_, true) != branch.sought.data() + rows_;
+}
+
+void Inference::choose_plan() {
+  if (plan_ != nullptr && plan_->hidden == hidden_) return;
+  if (plans_.size() >= most_plans || (plan_ != nullptr && plan_->indexed && plan_->cells > cached_cells))
+    plans_.clear();
+  plan_ = &plans_.try_emplace(hidden_, model_, hidden_, question_.asked).first->second;
+}
+
+void Inference::fill_tables() {
+  work_.stride = rows_ < 8 ? rows_ : (rows_ + 7) / 8 * 8 + 8;
+  memory_.resize(std::max(memory_.size(), static_cast<std::size_t>(plan_->cells) * work_.stride + 8));
+  work_.data = memory_.data() + (-reinterpret_cast<std::uintptr_t>(memory_.data()) / sizeof(double)) % 8;  // aligned
+  std::fill_n(work_.data, plan_->factor_cells * work_.stride, 0.0);
+  for (std::size_t h = 0; h < hidden_.size(); ++h) add_evidence(hidden_[h], table(plan_->own_tables[h]));
+  for (int f = 0; f < std::ssize(model_.factors); ++f) add_factor(f, table(plan_->uses[f].table));
+}
+
+/// A row that shows the variable rules out its other levels. A parent without a line has its training shares.
+void Inference::add_evidence(int variable, Panel table) const {
+  if (frame_.columns[variable]->missing == frame_.rows && model_.variables[variable].modelled) return;
+  const std::vector<double>& shares = model_.variables[variable].shares;
+  const std::int32_t* codes = cells_[variable].codes;
+  for (int level = 0; level < model_.variables[variable].levels(); ++level) {
+    const double unknown = shares.empty() ? 0 : std::log(shares[level]);
+    for (int row = 0; row < rows_; ++row)
+      table[level][row] = codes[row] < 0 ? unknown : codes[row] == level ? 0 : -infinity;
+  }
+}
+
+void Inference::add_factor(int index, Panel scores) {
+  const Factor& factor = model_.factors[index];
+  if (factor.ignored) return;
+  const Plan::Use& use = plan_->uses[index];
+  const Groups groups = groupings_[use.grouping].groups;
+  if (use.child_hidden) {
+    dynamic_cast<const Tabulated&>(*factor.distribution).tabulate(columns_of(factor), groups, scores);
+  } else if (factor.children.size() > 1 || frame_.columns[factor.children[0]]->missing < frame_.rows) {
+    // A term that is common to this factor's levels is not common to those that another factor serves.
+    factor.distribution->score(columns_of(factor), groups, scores,
+                               factor.level_of.empty() ? question_.need : Need::absolute);
+  }
+}
+
+/// A NaN or an infinite density can only come from a plugin, so each is tried alone to name it.
+void Inference::check_scores() {
+  const auto is_faulty = [](double score) { return !(score < infinity); };
+  if (std::count_if(work_[0], work_[0] + rows_, is_faulty) == 0) return;
+  const auto bad = static_cast<int>(std::find_if(work_[0], work_[0] + rows_, is_faulty) - work_[0]);
+  for (int f = 0; f < std::ssize(model_.factors); ++f) {
+    const std::int64_t cells = plan_->tables[plan_->uses[f].table].cells;
+    std::fill_n(work_.data, cells * work_.stride, 0.0);
+    add_factor(f, work_);
+    for (std::int64_t c = 0; c < cells; ++c) {
+      if (!is_faulty(work_[c][bad])) continue;
+      throw Error(fmt::format("{}: the density '{}' gave {} for {}; check this row for extreme values, or the plugin",
+                              frame_.place(row(bad)), model_.factors[f].density().name(),
+                              std::isnan(work_[c][bad]) ? "no number" : "infinity",
+                              dsl::list_names(model_.names(model_.factors[f].children))));
+    }
+  }
+  throw Error(fmt::format("{}: this row's density overflows; check it for extreme values", frame_.place(row(bad))));
+}
+
+Block Inference::columns_of(const Factor& factor) {
+  gathered_.clear();
+  for (const int id : factor.children) gathered_.push_back(cells_[id]);
+  for (const int id : factor.inputs) gathered_.push_back(cells_[id]);
+  return {.rows = rows_, .columns = gathered_};
+}
+
+void Inference::feed(int index, const Consumer& consume) {
+  const Factor& factor = model_.factors[index];
+  const Plan::Use& use = plan_->uses[index];
+  const Block block = columns_of(factor);
+  const Groups groups = groupings_[use.grouping].groups;
+  if (use.table == 0 && weights_ == nullptr) {
+    consume(block, groups);
+    return;
+  }
+  weighted_.assign(groups.begin(), groups.end());
+  const Panel posterior = use.table == 0 ? Panel() : table(use.table);
+  if (!use.child_hidden) {
+    for (Group& group : weighted_) group.weights = use.table == 0 ? weights_ : posterior[group.slot];
+    consume(block, weighted_);
+    return;
+  }
+  const Cells actual = gathered_[0];
+  const Branch& branch = branches_[branch_of_[factor.children[0]]];
+  const int levels = model_.variables[branch.variable].levels();
+  std::array<std::int32_t, block_rows> codes{};
+  gathered_[0] = {.codes = codes.data(), .complete = false};
+  for (int level = 0; level < levels; ++level) {
+    for (int row = 0; row < rows_; ++row)
+      codes[row] = actual.codes[row] >= 0 || branch.sought[row] ? level : empty_code;
+    for (Group& group : weighted_) group.weights = posterior[group.slot * levels + level];
+    consume(block, weighted_);
+  }
+}
+
+}  // namespace gdm

@@ -1,0 +1,186 @@
+#include "model/constants.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "data/levels.hpp"
+#include "dsl/suggest.hpp"
+#include "model/operators.hpp"
+
+namespace gdm {
+namespace {
+
+using Syntax = dsl::Expression::Kind;
+using Type = Constant::Type;
+
+std::optional<Constant> folded(const dsl::Source& source, const dsl::Expression& expression,
+                               const std::vector<Constant>& operands) {
+  const auto is_arithmetic = [](const std::string& sign) { return operator_of(sign) <= Operator::power; };
+  if (!std::ranges::all_of(operands, [](const Constant& c) { return c.type == Type::number; }) ||
+      !std::ranges::all_of(expression.operators, is_arithmetic)) {
+    return std::nullopt;
+  }
+  const bool unary = expression.kind == Syntax::unary;
+  double value = unary ? 0 : operands[0].number;
+  for (std::size_t i = 0; i < expression.operators.size(); ++i) {
+    apply(operator_of(expression.operators[i]), 1, &value, &operands[unary ? i : i + 1].number);
+  }
+  if (!std::isfinite(value)) source.fail(expression.span, "this has no finite value");
+  return Constant{.number = value, .text = fmt::format("{}", value)};
+}
+
+bool accepts(const Option& option, const Constant& value) {
+  if (value.type == Type::text) return std::ranges::find(option.words, value.text) != option.words.end();
+  if (option.type == Option::Type::boolean) return value.type == Type::boolean;
+  if (option.type == Option::Type::list) return value.type == Type::list && !value.items.empty();
+  return option.type != Option::Type::word && value.type == Type::number && value.number >= option.lowest &&
+         value.number <= option.highest && (option.type == Option::Type::number || contains(count, value.number));
+}
+
+[[noreturn]] void refuse(const Parameter& parameter, const std::string& cause, const std::string& remedy = {}) {
+  throw ArgumentError(parameter.name, fmt::format("'{}' {}", parameter.name, cause), remedy);
+}
+
+void check_number(const Parameter& parameter, const Constant& value) {
+  if (value.type != Type::number)
+    refuse(parameter, parameter.shape == Shape::scalar ? "must be a number" : "must hold numbers");
+  // A certainty can be written, although it cannot be learned.
+  if (!contains(parameter.domain == unit ? simplex : parameter.domain, value.number)) {
+    refuse(parameter, fmt::format("must be {}, but {} {}", describe(parameter.domain),
+                                  parameter.shape == Shape::scalar ? "is" : "holds", value.text));
+  }
+}
+
+void check_vector(const Parameter& parameter, const Constant& value) {
+  if (value.items.empty()) {
+    refuse(parameter, "must be a list or a map", "write it as [0.4, 0.6] or, by name, as {F: 0.4, M: 0.6}");
+  }
+  double sum = 0;
+  for (const Constant& item : value.items) {
+    check_number(parameter, item);
+    sum += item.number;
+  }
+  if (parameter.domain == simplex && std::abs(sum - 1) > 1e-6) {
+    refuse(parameter, fmt::format("must sum to 1, but sums to {:.7g}", sum),
+           "a fraction such as 1/3 can be written as it is");
+  }
+}
+
+}  // namespace
+
+std::optional<Constant> constant_of(const dsl::Source& source, const dsl::Expression& expression) {
+  if (expression.kind == Syntax::number) return Constant{.number = expression.number, .text = expression.text};
+  if (expression.kind == Syntax::string) return Constant{.type = Type::text, .text = expression.text};
+  if (expression.is_word("true") || expression.is_word("false")) {
+    return Constant{.type = Type::boolean, .number = expression.text == "true" ? 1.0 : 0.0, .text = expression.text};
+  }
+  const bool is_map = expression.kind == Syntax::map;
+  const bool is_operation = expression.kind == Syntax::unary || expression.kind == Syntax::chain;
+  if (!is_map && !is_operation && expression.kind != Syntax::list) return std::nullopt;
+
+  Constant result{.type = is_map ? Type::map : Type::list};
+  std::set<std::string_view> keys;
+  for (const dsl::Expression& item : expression.items) {
+    if (is_map && !keys.insert(item.text).second)
+      source.fail(item.head, fmt::format("'{}' is given twice", item.text), "remove one");
+    const dsl::Expression& written = is_map ? item.items[0] : item;
+    std::optional<Constant> value = constant_of(source, written);
+    if (!value && is_operation) return std::nullopt;
+    if (!value)
+      source.fail(written.span, "a list or a map holds only fixed values", "write a number, or a text in quotes");
+    if (is_map) value->key = item.text;
+    result.items.push_back(std::move(*value));
+  }
+  return is_operation ? folded(source, expression, result.items) : result;
+}
+
+Constant option_value(const dsl::Source& source, const Option& option, const dsl::Expression& expression) {
+  if (expression.kind == Syntax::call && expression.text == "tune") {
+    source.fail(expression.head, "tune(...) is not supported yet", "write one value");
+  }
+  const Constant value =
+      constant_of(source, expression).value_or(Constant{.type = Type::text, .text = expression.text});
+  if (accepts(option, value)) return value;
+  const auto close = dsl::nearest(value.text, option.words);
+  source.fail(expression.span, fmt::format("'{}' must be {}", option.name, describe(option)),
+              close ? fmt::format("did you mean \"{}\"?", *close) : "");
+}
+
+std::string describe(const Option& option) {
+  std::vector<std::string> forms;
+  if (option.type == Option::Type::boolean) forms.emplace_back("true or false");
+  if (option.type == Option::Type::list) forms.emplace_back("a list");
+  if (option.type == Option::Type::number || option.type == Option::Type::whole) {
+    forms.push_back(fmt::format("a {}number {}", option.type == Option::Type::whole ? "whole " : "",
+                                option.highest == infinity
+                                    ? fmt::format("of {} or more", option.lowest)
+                                    : fmt::format("from {} to {}", option.lowest, option.highest)));
+  }
+  for (const std::string& word : option.words) forms.push_back('"' + word + '"');
+  return fmt::format("{}", fmt::join(forms, " or "));
+}
+
+void check_fixed(const Parameter& parameter, const Constant& value) {
+  if (parameter.shape == Shape::scalar) {
+    check_number(parameter, value);
+  } else if (parameter.shape != Shape::square) {
+    check_vector(parameter, value);
+  } else {
+    const auto is_row = [&](const Constant& row) {
+      return row.type == Type::list && row.items.size() == value.items.size();
+    };
+    if (value.type != Type::list || !std::ranges::all_of(value.items, is_row)) {
+      refuse(parameter, "must be a square matrix", "write it row by row, as [[1, 0], [0, 1]]");
+    }
+    for (const Constant& row : value.items) check_vector(parameter, row);
+  }
+}
+
+std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& value,
+                                  const std::vector<ColumnInfo>& columns) {
+  if (parameter.shape == Shape::scalar) return {value.number};
+  const bool by_level = parameter.shape == Shape::per_level;
+  std::vector<std::string> names = by_level ? columns[0].levels : std::vector<std::string>();
+  if (!by_level) std::ranges::transform(columns, std::back_inserter(names), &ColumnInfo::name);
+  // A level that a map of probabilities leaves out is impossible.
+  if (value.items.size() != names.size() && (value.type != Type::map || parameter.domain != simplex)) {
+    refuse(parameter,
+           fmt::format("has {} entries, but there are {} {}", value.items.size(), names.size(),
+                       by_level ? "levels" : "columns"),
+           fmt::format("give one for each of {}", dsl::list_names(names)));
+  }
+
+  std::vector<double> numbers;
+  std::vector<std::string> keys;
+  for (const Constant& item : value.items) {
+    if (parameter.shape != Shape::square) numbers.push_back(item.number);
+    std::ranges::transform(item.items, std::back_inserter(numbers), &Constant::number);
+    keys.push_back(item.key);
+  }
+  if (value.type != Type::map) return numbers;
+  std::vector<double> placed(names.size());
+  const std::vector<std::int32_t> places = match_levels(keys, names);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (places[i] < 0)
+      refuse(parameter, fmt::format("names '{}', which is not here", keys[i]), dsl::suggest(keys[i], names, "names"));
+    placed[places[i]] += numbers[i];
+  }
+  return placed;
+}
+
+std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
+  switch (parameter.shape) {
+    case Shape::per_level:
+      return columns[0].levels.size();
+    case Shape::per_column:
+      return columns.size();
+    case Shape::square:
+      return columns.size() * columns.size();
+    default:
+      return 1;
+  }
+}
+
+}  // namespace gdm

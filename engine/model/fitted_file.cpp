@@ -1,0 +1,186 @@
+#include "model/fitted_file.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/frame.hpp"
+
+namespace gdm {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::array<std::string_view, 4> kind_names = {"number", "category", "text", "counts"};
+constexpr std::array<std::string_view, 4> termination_names = {"converged", "iteration limit", "stalled", "stopped"};
+
+void require(bool holds, std::string_view what) {
+  if (!holds) throw Error(fmt::format("{} does not agree with its model", what));
+}
+
+template <class Enum>
+Enum from_name(const Json& name, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  require(found != names.end(), name.dump());
+  return static_cast<Enum>(found - names.begin());
+}
+
+/// JSON has no way to write what is not finite, and a fit must never hold it.
+const std::vector<double>& finite(const std::vector<double>& numbers, std::string_view name) {
+  if (std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); })) return numbers;
+  throw Error(fmt::format("the estimate of '{}' is not finite; rescale columns with extreme values", name));
+}
+
+Json state_json(const State& state) {
+  Json json = Json::object();
+  for (const auto& [name, numbers] : state) json[name] = finite(numbers, name);
+  return json;
+}
+
+Json variable_json(const Variable& variable) {
+  Json json = {{"name", variable.info.name}, {"kind", kind_names[static_cast<int>(variable.info.kind)]}};
+  if (!variable.info.levels.empty()) json["levels"] = variable.info.levels;
+  if (!variable.shares.empty()) json["shares"] = variable.shares;
+  return json;
+}
+
+Json factor_json(const Model& model, const Factor& factor) {
+  Json json = {{"columns", model.names(factor.children)}, {"density", factor.density().name()}};
+  if (!factor.parents.empty()) json["parents"] = model.names(factor.parents);
+  if (!factor.settings.empty()) json["settings"] = factor.settings;
+  if (factor.ignored) {
+    json["ignored"] = true;
+  } else if (factor.is_regression()) {
+    json["predictor"] = state_json(factor.state);
+  } else {
+    for (std::size_t p = 0; p < factor.values.size(); ++p) {
+      const char* name = factor.density().description.parameters[p].name;
+      if (factor.values[p].role != Role::fixed) json["parameters"][name] = finite(factor.values[p].numbers, name);
+    }
+  }
+  return json;
+}
+
+void read_variable(const Json& json, Variable& variable) {
+  require(json.at("name") == variable.info.name && from_name<Kind>(json.at("kind"), kind_names) == variable.info.kind,
+          "the variable " + json.at("name").dump());
+  variable.info.levels = json.value("levels", std::vector<std::string>());
+  variable.shares = json.value("shares", std::vector<double>());
+  const bool needs_shares = variable.parent && !variable.modelled;
+  require(variable.shares.size() == (needs_shares ? variable.info.levels.size() : 0) &&
+              std::ranges::all_of(variable.shares, [](double share) { return contains(simplex, share); }) &&
+              (!variable.parent || variable.levels() > 0),
+          "the variable " + json.at("name").dump());
+}
+
+void read_factor(const Json& json, const Model& model, Factor& factor) {
+  const std::string what = "the factor of " + json.at("columns").dump();
+  require(json.at("columns") == model.names(factor.children) && json.at("density") == factor.density().name(), what);
+  factor.settings = json.value("settings", factor.settings);
+  factor.ignored = json.value("ignored", false);
+  const Variable& child = model.variables[factor.children[0]];
+  require(
+      !factor.ignored || (!child.parent && (factor.children[0] != model.target || child.info.kind != Kind::category)),
+      what);
+  if (factor.is_regression() && !factor.ignored) factor.state = json.at("predictor").get<State>();
+  for (std::size_t p = 0; p < factor.values.size() && !factor.is_regression() && !factor.ignored; ++p) {
+    Value& value = factor.values[p];
+    const Parameter& parameter = factor.density().description.parameters[p];
+    if (value.role == Role::fixed) continue;
+    auto numbers = json.at("parameters").at(parameter.name).get<std::vector<double>>();
+    const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
+    require(numbers.size() == value.numbers.size() &&
+                std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),
+            fmt::format("'{}' in {}", parameter.name, what));
+    value.numbers = std::move(numbers);
+  }
+  bind(model, factor);
+}
+
+Model read_model(const Json& json, std::shared_ptr<const Spec> spec) {
+  const Json& table = json.at("table");
+  Model model = build_graph(
+      std::move(spec),
+      {.name = "the training table", .header = table.at("header"), .kind_of = [&](const std::string& column) {
+         return from_name<Kind>(table.at("kinds").at(column), std::span(kind_names).first(2));
+       }});
+  const auto each = [&](const char* key, auto& parts, const auto& read) {
+    require(json.at(key).size() == parts.size(), fmt::format("the number of {}", key));
+    for (std::size_t i = 0; i < parts.size(); ++i) read(json.at(key).at(i), parts[i]);
+  };
+  each("variables", model.variables, read_variable);
+  each("features", model.derivations, [&](const Json& state, Derivation& derivation) {
+    derivation.state = state.get<State>();
+    bind(model, derivation);
+  });
+  shape_factors(model);
+  each("factors", model.factors, [&](const Json& saved, Factor& factor) { read_factor(saved, model, factor); });
+  const Json& fit = json.at("fit");
+  model.record = {.rows = fit.at("rows"),
+                  .method = fit.at("method"),
+                  .iterations = fit.at("iterations"),
+                  .termination = from_name<Termination>(fit.at("termination"), termination_names)};
+  return model;
+}
+
+}  // namespace
+
+std::string to_json(const Model& model) {
+  Json table = {{"header", model.header}, {"kinds", Json::object()}};
+  for (const auto& [name, kind] : model.inferred) table["kinds"][name] = kind_names[static_cast<int>(kind)];
+  const Json fit = {{"rows", model.record.rows},
+                    {"method", model.record.method},
+                    {"iterations", model.record.iterations},
+                    {"termination", termination_names[static_cast<int>(model.record.termination)]}};
+
+  // One line for each variable and factor keeps the file both small and readable.
+  const auto lines = [](const auto& parts, const auto& convert) {
+    std::string text;
+    for (const auto& part : parts) text += (text.empty() ? "\n    " : ",\n    ") + convert(part).dump();
+    return text;
+  };
+  return fmt::format(
+      "{{\n  \"format\": \"gdm\",\n  \"version\": {},\n  \"model\": {},\n  \"fit\": {},\n  \"table\": {},\n"
+      "  \"variables\": [{}\n  ],\n  \"features\": [{}\n  ],\n  \"factors\": [{}\n  ]\n}}\n",
+      fitted_format_version, Json(model.spec->program.source.text).dump(), fit.dump(), table.dump(),
+      lines(model.variables, variable_json),
+      lines(model.derivations, [](const Derivation& derivation) { return state_json(derivation.state); }),
+      lines(model.factors, [&](const Factor& factor) { return factor_json(model, factor); }));
+}
+
+bool is_json(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  return start != std::string_view::npos && text[start] == '{';
+}
+
+Model from_json(const std::string& name, std::string_view text, const Registry& registry) {
+  const auto damaged = [&](std::string_view cause) {
+    if (cause.starts_with("[json.")) cause.remove_prefix(cause.find("] ") + 2);
+    return Error(fmt::format("{}: this fitted file is damaged or cut short: {}; fit the model again", name,
+                             cause.substr(0, 200)));
+  };
+  const auto shallow = [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    return depth < 16 ? true : throw damaged("it is nested too deeply");
+  };
+  try {
+    const Json json = Json::parse(text, shallow);
+    if (json.value("format", "") != "gdm")
+      throw Error(fmt::format("{}: this is not a fitted file; gdm fit writes one", name));
+    if (const int version = json.at("version"); version != fitted_format_version) {
+      throw Error(
+          fmt::format("{}: this fitted file has format version {}, and this gdm reads version {}; use a newer gdm",
+                      name, version, fitted_format_version));
+    }
+    auto spec =
+        std::make_shared<const Spec>(dsl::Source{.name = name + " (its model)", .text = json.at("model")}, registry);
+    try {
+      return read_model(json, std::move(spec));
+    } catch (const std::runtime_error& error) {
+      throw damaged(std::string_view(error.what()).substr(0, std::string_view(error.what()).find('\n')));
+    }
+  } catch (const Json::exception& error) {
+    throw damaged(error.what());
+  }
+}
+
+}  // namespace gdm

@@ -1,0 +1,216 @@
+#include "model/frame.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "data/levels.hpp"
+#include "data/passes.hpp"
+#include "data/text.hpp"
+#include "dsl/suggest.hpp"
+#include "model/formula.hpp"
+
+namespace gdm {
+namespace {
+
+template <class T>
+const T* keep(const std::vector<T>& cells, Arena& arena) {
+  return cells.empty() ? nullptr : std::ranges::copy(cells, arena.allocate<T>(cells.size())).out - cells.size();
+}
+
+/// A derived number is missing where an input is. Anywhere else it must be finite.
+void check_finite(const Model& model, const Derivation& derivation, const Frame& frame, const Block& inputs,
+                  const std::vector<double>& numbers, int output, std::int64_t first_row) {
+  for (int row = 0; row < inputs.rows; ++row) {
+    if (std::isfinite(numbers[row]) || frame.weight(first_row + row) == 0) continue;
+    if (std::isnan(numbers[row]) &&
+        std::ranges::any_of(inputs.columns, [&](const Cells& cells) { return cells.missing(row); })) {
+      continue;
+    }
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < derivation.inputs.size(); ++i) {
+      const ColumnInfo& input = model.variables[derivation.inputs[i]].info;
+      if (input.kind == Kind::number)
+        cells.push_back(fmt::format("{} is {}", input.name, inputs.columns[i].numbers[row]));
+    }
+    throw Error(fmt::format("{}: '{}' has no finite value where {}; correct the cell, or change the formula",
+                            frame.place(first_row + row), model.variables[output].info.name, dsl::list_names(cells)));
+  }
+}
+
+void note_unseen_levels(const Variable& variable, const Column& found, const Column& coded, Reporter& reporter) {
+  if (coded.missing == found.missing) return;
+  std::vector<std::string> unseen;
+  const std::vector<std::int32_t> codes = match_levels(found.info.levels, variable.info.levels);
+  for (std::size_t level = 0; level < codes.size(); ++level) {
+    if (codes[level] < 0) unseen.push_back(quote(found.info.levels[level]));
+  }
+  reporter.note(fmt::format("column '{}' has a level never seen in training in {}, where it counts as missing: {}",
+                            variable.info.name, counted(coded.missing - found.missing, "row"),
+                            dsl::list_names(unseen, 5)));
+}
+
+/// The variables that the factors and the weights need, and those that they are computed from.
+std::vector<bool> needed_variables(const Model& model, const std::set<int>& hidden, bool weighted) {
+  std::vector<bool> needed(model.variables.size());
+  for (const Factor& factor : model.factors) {
+    for (const auto* ids : {&factor.children, &factor.parents, &factor.inputs}) {
+      for (const int id : *ids) needed[id] = needed[id] || !factor.ignored;
+    }
+  }
+  if (weighted) needed[model.weight] = true;
+  for (auto id = static_cast<int>(needed.size()); id-- > 0;) {
+    const Variable& variable = model.variables[id];
+    needed[id] = needed[id] && !hidden.contains(id) && variable.origin != Variable::Origin::latent;
+    if (!needed[id] || variable.origin != Variable::Origin::derived) continue;
+    for (const int input : model.derivations[variable.derivation].inputs) needed[input] = true;
+  }
+  return needed;
+}
+
+}  // namespace
+
+ColumnPtr table_column(const Variable& variable, const Dataset& data) {
+  ColumnPtr column = data.column(variable.info.name, variable.info.kind);
+  if (variable.info.kind != Kind::category) return column;
+  return recode(*column, variable.info, match_levels(column->info.levels, variable.info.levels), empty_code);
+}
+
+void bind(const Model& model, Derivation& derivation) {
+  FeatureLayout layout{
+      .inputs = model.infos(derivation.inputs), .outputs = model.infos(derivation.outputs), .options = {}};
+  if (derivation.feature == nullptr) {
+    derivation.transform = bind_formula(model.spec->program.source, *derivation.syntax, layout);
+  } else {
+    layout.options = derivation.feature->options;
+    derivation.transform = derivation.feature->plugin->bind(layout, derivation.state);
+  }
+}
+
+void derive(const Model& model, const Derivation& derivation, Frame& frame) {
+  std::vector<std::shared_ptr<Column>> columns;
+  for (const int output : derivation.outputs)
+    columns.push_back(std::make_shared<Column>(model.variables[output].info, frame.rows));
+  for_blocks(frame.blocks(), [&](Range range) {
+    std::vector<Cells> cells(derivation.inputs.size());
+    std::vector<CellWriter> writers(columns.size());
+    for (std::int64_t b = range.begin; b < range.end; ++b) {
+      std::ranges::transform(derivation.inputs, cells.begin(),
+                             [&](int input) { return frame.columns[input]->blocks[b]; });
+      const Block inputs{.rows = rows_in_block(frame.rows, b), .columns = cells};
+      for (std::size_t c = 0; c < columns.size(); ++c) {
+        writers[c].numbers.resize(columns[c]->info.kind == Kind::number ? inputs.rows : 0);
+        writers[c].codes.resize(columns[c]->info.kind == Kind::category ? inputs.rows : 0);
+        writers[c].starts.clear();
+        writers[c].absent.clear();
+      }
+      derivation.transform->apply(inputs, writers);
+      for (std::size_t c = 0; c < columns.size(); ++c) {
+        Column& column = *columns[c];
+        const CellWriter& written = writers[c];
+        if (column.info.kind == Kind::number) {
+          check_finite(model, derivation, frame, inputs, written.numbers, derivation.outputs[c], b * block_rows);
+          std::ranges::transform(written.numbers, column.numbers(b),
+                                 [](double x) { return std::isinf(x) ? missing_number : x; });
+        } else if (column.info.kind == Kind::category) {
+          std::ranges::copy(written.codes, column.codes(b));
+        } else {
+          column.blocks[b] = {.numbers = keep(written.numbers, *column.arena),
+                              .codes = keep(written.codes, *column.arena),
+                              .starts = keep(written.starts, *column.arena),
+                              .absent = keep(written.absent, *column.arena)};
+        }
+      }
+    }
+  });
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    columns[c]->count_missing();
+    frame.columns[derivation.outputs[c]] = columns[c];
+  }
+}
+
+void set_weights(const Model& model, Frame& frame) {
+  frame.weights = frame.columns[model.weight];
+  for (std::int64_t row = 0; row < frame.rows; ++row) {
+    const double weight = frame.weight(row);
+    if (weight >= 0) continue;
+    throw Error(fmt::format("{}: the weight '{}' is {}; a weight must be 0 or more", frame.place(row),
+                            model.variables[model.weight].info.name,
+                            std::isnan(weight) ? "missing" : fmt::format("{}", weight)));
+  }
+}
+
+void fill_empty_level(const Variable& variable, ColumnPtr& column) {
+  if (!variable.empty_is_level() || column->missing == 0) return;
+  std::vector<std::int32_t> same(variable.levels());
+  std::iota(same.begin(), same.end(), 0);
+  column = recode(*column, variable.info, same, variable.levels() - 1);
+}
+
+void note_missing_cells(const Model& model, const Frame& frame, const std::set<int>& hidden, Reporter& reporter) {
+  std::set<int> inputs;
+  for (const Factor& factor : model.factors) inputs.insert(factor.inputs.begin(), factor.inputs.end());
+  std::map<std::string_view, std::vector<std::string>> columns;
+  for (int id = 0; id < std::ssize(model.variables); ++id) {
+    const Variable& variable = model.variables[id];
+    const std::int64_t missing = frame.columns[id]->missing;
+    if (missing == 0 || hidden.contains(id) || variable.origin == Variable::Origin::latent) continue;
+    if (!variable.modelled && !variable.parent && !inputs.contains(id)) continue;
+    const char* treatment = variable.modelled ? "are summed out"
+                            : variable.info.kind == Kind::number
+                                ? "of an input take the training mean, and a weight of their own if training had gaps"
+                                : "of an input are one more level if training had gaps, and else take the mean effect";
+    columns[treatment].push_back(fmt::format("{} in '{}'", missing, variable.info.name));
+  }
+  for (const auto& [treatment, counts] : columns)
+    reporter.note(fmt::format("missing cells {}: {}", treatment, dsl::list_names(counts)));
+}
+
+Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter) {
+  weighted = weighted && model.weight >= 0 &&
+             std::ranges::all_of(model.names(model.sources(model.weight)), [&](auto& name) { return data.has(name); });
+  const std::vector<bool> needed = needed_variables(model, hidden, weighted);
+  std::vector<Dataset::Request> requests;
+  std::set<int> unread;
+  for (int id = 0; id < std::ssize(needed); ++id) {
+    const ColumnInfo& info = model.variables[id].info;
+    if (!needed[id]) unread.insert(id);
+    if (!needed[id] || model.variables[id].origin != Variable::Origin::table) continue;
+    if (!data.has(info.name)) {
+      throw Error(fmt::format("{}: the model needs a column '{}', which is not there; {}", data.name(), info.name,
+                              dsl::suggest(info.name, data.header(), "columns")));
+    }
+    requests.push_back({.name = info.name, .kind = info.kind});
+  }
+  data.load(requests);
+
+  Frame frame;
+  frame.rows = data.rows();
+  frame.data = &data;
+  frame.columns.resize(model.variables.size());
+  for (int id = 0; id < std::ssize(needed); ++id) {
+    const Variable& variable = model.variables[id];
+    if (!needed[id]) {
+      frame.columns[id] = empty_column(variable.info, frame.rows);
+    } else if (variable.origin == Variable::Origin::table) {
+      frame.columns[id] = table_column(variable, data);
+      const bool only_compared =
+          !variable.modelled && !variable.parent && std::ranges::none_of(model.factors, [&](auto& factor) {
+            return std::ranges::find(factor.inputs, id) != factor.inputs.end();
+          });
+      if (variable.info.kind == Kind::category && !only_compared) {
+        note_unseen_levels(variable, *data.column(variable.info.name, Kind::category), *frame.columns[id], reporter);
+      }
+    } else if (!frame.columns[id]) {
+      derive(model, model.derivations[variable.derivation], frame);
+    }
+    if (weighted && id == model.weight) set_weights(model, frame);
+  }
+  for (int id = 0; id < std::ssize(needed); ++id) {
+    if (needed[id]) fill_empty_level(model.variables[id], frame.columns[id]);
+  }
+  note_missing_cells(model, frame, unread, reporter);
+  return frame;
+}
+
+}  // namespace gdm

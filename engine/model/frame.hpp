@@ -1,0 +1,40 @@
+#pragma once
+
+// A table as a model sees it: one column for each variable, with the model's codes for its levels.
+
+#include "data/dataset.hpp"
+#include "model/model.hpp"
+
+namespace gdm {
+
+struct Frame : Table {
+  ColumnPtr weights;              // null: all 1
+  const Dataset* data = nullptr;  // null for rows that no file holds
+
+  /// "file:line", for a message.
+  [[nodiscard]] std::string place(std::int64_t row) const {
+    return data != nullptr ? data->place(row) : "row " + std::to_string(row + 1);
+  }
+  [[nodiscard]] double weight(std::int64_t row) const { return weights ? weights->number(row) : 1; }
+};
+
+/// Reads new rows for a fitted model. The variables in `hidden` are left missing and their columns are not read.
+/// Row weights are read only if `weighted`, and the table has them.
+Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter);
+
+// The steps of that, which a fit takes one at a time as it learns the variables.
+
+/// A column of the table, which must be loaded. Levels that the model lacks become `unseen_code`.
+ColumnPtr table_column(const Variable& variable, const Dataset& data);
+/// Makes the transform, from the derivation's state.
+void bind(const Model& model, Derivation& derivation);
+/// Computes a derivation's outputs from the frame's other columns.
+void derive(const Model& model, const Derivation& derivation, Frame& frame);
+/// Checks and sets the weights, once their column is in the frame.
+void set_weights(const Model& model, Frame& frame);
+/// For a parent without a line whose last level is the empty cell, gives the empty cells that level.
+void fill_empty_level(const Variable& variable, ColumnPtr& column);
+/// Counts the missing cells and says how they are treated.
+void note_missing_cells(const Model& model, const Frame& frame, const std::set<int>& hidden, Reporter& reporter);
+
+}  // namespace gdm

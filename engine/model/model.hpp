@@ -1,0 +1,111 @@
+#pragma once
+
+// A model is a graph of factors over variables. It is made in three steps, the same for a fit and for a fitted file:
+// `build_graph` finds the variables and factors, the variables get their levels, and `shape_factors` sizes the values.
+
+#include <gdm/density.hpp>
+
+#include "model/spec.hpp"
+
+namespace gdm {
+
+struct Variable {
+  enum class Origin : std::uint8_t { table, latent, derived };
+
+  ColumnInfo info;
+  Origin origin = Origin::table;
+  dsl::Span span;  // its first mention
+  int derivation = -1;
+  bool modelled = false;  // it stands left of a `~`
+  bool parent = false;
+  /// `info.levels` starts as the levels that the model names. If `closed`, training adds none and keeps their order.
+  bool closed = false;
+  /// For a parent that is not modelled: its levels' shares in training, over which an unknown level is averaged.
+  /// If training had gaps in it, its last level is the empty cell.
+  std::vector<double> shares;
+
+  [[nodiscard]] int levels() const { return static_cast<int>(info.levels.size()); }
+  [[nodiscard]] bool empty_is_level() const { return !info.levels.empty() && info.levels.back().empty(); }
+};
+
+/// Variables that are computed from others, by a feature or a formula.
+struct Derivation {
+  const dsl::Expression* syntax = nullptr;
+  const Call<Feature>* feature = nullptr;  // null for a formula
+  std::vector<int> inputs;                 // of a formula: its operands that are columns, from left to right
+  std::vector<int> outputs;
+  State state;
+  std::shared_ptr<const Transform> transform;
+};
+
+struct Factor {
+  static constexpr int not_here = -1;
+
+  const Line* line = nullptr;
+  std::vector<int> children;
+  std::vector<int> parents;  // a combination of their levels is a number in which the last changes fastest
+  std::vector<int> inputs;   // of a predictor
+  std::vector<std::pair<int, const dsl::Expression*>> conditions;  // parent = "level"
+
+  /// The factor's own level for each combination, or `not_here` where another factor serves. Empty if they are equal.
+  std::vector<int> level_of;
+  std::vector<int> combinations;  // the inverse
+  Layout layout;
+  Values values;
+  State state;           // of a predictor
+  bool ignored = false;  // its column was empty or constant in training
+  std::map<std::string, double> settings;
+  std::shared_ptr<const Distribution> distribution;  // made by `bind`
+
+  [[nodiscard]] const Named<Density>& density() const { return line->density.plugin; }
+  [[nodiscard]] bool is_regression() const { return line->regression.has_value(); }
+  [[nodiscard]] int combination(int level) const { return combinations.empty() ? level : combinations[level]; }
+};
+
+/// What a model was told about its table.
+struct Schema {
+  std::string name;  // empty if there is no table, and any name is taken to be a column
+  std::vector<std::string> header;
+  std::function<Kind(const std::string&)> kind_of;  // by its cells
+};
+
+struct FitRecord {
+  std::int64_t rows = 0;
+  std::string method;  // empty for a closed form
+  int iterations = 0;
+  Termination termination = Termination::converged;
+};
+
+struct Model {
+  std::shared_ptr<const Spec> spec;
+  std::vector<std::string> header;
+  std::map<std::string, Kind> inferred;  // the kinds that came from the cells
+  std::vector<Variable> variables;       // a derived one follows its inputs
+  std::vector<Derivation> derivations;
+  std::vector<Factor> factors;  // in the order of the lines
+  std::vector<int> order;       // of the variables, with parents before children
+  int target = 0;
+  int weight = -1;
+  FitRecord record;
+
+  /// "sex=F, age=old", for one combination of a factor's parents.
+  [[nodiscard]] std::string combination_name(const Factor& factor, int combination) const;
+  [[nodiscard]] std::vector<std::string> names(const std::vector<int>& ids) const;
+  [[nodiscard]] std::vector<ColumnInfo> infos(const std::vector<int>& ids) const;
+  /// The table's columns that a variable is computed from, or the variable itself.
+  [[nodiscard]] std::vector<int> sources(int variable) const;
+};
+
+/// Throws `dsl::Diagnostic`, as do the next two.
+Model build_graph(std::shared_ptr<const Spec> spec, const Schema& schema);
+
+/// Once the variables have their levels: sets each factor's levels, layout and fixed values.
+void shape_factors(Model& model);
+
+/// Once a factor has its values: makes its distribution.
+void bind(const Model& model, Factor& factor);
+
+/// Whether the factor has anything that is not fixed.
+bool learns(const Factor& factor);
+
+}  // namespace gdm

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/frame.hpp"
+#include "train/hooks.hpp"
+
+namespace gdm {
+
+struct FitOptions {
+  Hooks* hooks = nullptr;
+  std::uint64_t seed = 0;
+};
+
+/// Fits a model to a table. Throws `Error` or `dsl::Diagnostic`.
+Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Registry& registry,
+                const FitOptions& options, Reporter& reporter);
+
+/// Every check of a fit that needs no estimate. Without a table, those that need no levels either.
+void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, Reporter& reporter);
+
+/// A model that has nothing to learn, ready for use.
+Model fixed_model(const std::shared_ptr<const Spec>& spec);
+
+}  // namespace gdm

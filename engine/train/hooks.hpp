@@ -1,0 +1,21 @@
+#pragma once
+
+namespace gdm {
+
+struct FitState {
+  int iteration = 0;     // the steps taken so far
+  double objective = 0;  // minus the log-posterior, summed over the rows
+  double elapsed = 0;    // seconds since the fit began
+};
+
+/// What a fit calls as it goes, on the thread that started it. An exception from a hook ends the fit.
+class Hooks {
+ public:
+  virtual ~Hooks() = default;
+  virtual void on_start(const FitState& /*state*/) {}
+  /// Returns false to stop the fit and keep the parameters as they are.
+  virtual bool on_iteration(const FitState& /*state*/) { return true; }
+  virtual void on_finish(const FitState& /*state*/) {}
+};
+
+}  // namespace gdm

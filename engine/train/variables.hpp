@@ -1,0 +1,19 @@
+#pragma once
+
+// Learns the variables of a model: the levels of its categories and the states of its features.
+
+#include "model/frame.hpp"
+
+namespace gdm {
+
+/// Builds the graph for this table, and loads the columns that it uses.
+Model build_graph(const std::shared_ptr<const Spec>& spec, Dataset& data);
+
+/// Learns every variable from the rows, and returns them. Without `data` a variable gets only the levels that
+/// the model names, and the frame has no rows.
+Frame learn_variables(Model& model, const Dataset* data, Reporter& reporter);
+
+/// Learns only what one variable needs, and returns its column.
+ColumnPtr learn_variable(Model model, const Dataset& data, int variable);
+
+}  // namespace gdm
