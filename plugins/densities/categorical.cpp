@@ -1,0 +1,64 @@
+#include <gdm/softmax.hpp>
+
+#include "level_table.hpp"
+
+namespace gdm::plugins {
+namespace {
+
+class Categorical final : public Density, public Estimating, public CategoricalResponse {
+ public:
+  [[nodiscard]] Description describe() const override {
+    return {.name = "categorical",
+            .summary = "one of a column's levels",
+            .parameters = {{"p", simplex, Shape::per_level}},
+            .options = {smoothing_option()}};
+  }
+
+  [[nodiscard]] Domain support() const override { return category; }
+
+  [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
+    for (int level = 0; level < layout.levels; ++level) {
+      const auto p = values[0].at(level);
+      if (std::abs(std::accumulate(p.begin(), p.end(), 0.0) - 1) > 1e-5) throw ArgumentError("p", "'p' must sum to 1");
+    }
+    return std::make_unique<LevelTable>(values[0].numbers, values[0].size, values[0].role == Role::learned);
+  }
+
+  [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
+                                                       const Distribution* /*current*/) const override {
+    return std::make_unique<LevelCounts>(layout, values[0].role);
+  }
+
+  /// With logits u and p = softmax(u): log p(y) = u[y] - log sum exp(u), its gradient is [k = y] - p[k], and its
+  /// Hessian p[k] p[l] - [k = l] p[k].
+  void differentiate(const Cells& cells, int rows, Panel logits, int width, const Derivatives& out) const override {
+    std::array<double, block_rows> chosen;
+    for (int row = 0; row < rows; ++row) chosen[row] = logits[std::max(cells.codes[row], 0)][row];
+    const Panel p = logits;
+    softmax(logits, width, rows, p, out.value);
+    for (int row = 0; row < rows; ++row) out.value[row] = chosen[row] - out.value[row];
+    for (int k = 0; k < width && out.order >= Order::gradient; ++k) {
+      const double* __restrict own = p[k];
+      double* __restrict first = out.first[k];
+      for (int row = 0; row < rows; ++row) first[row] = (cells.codes[row] == k ? 1 : 0) - own[row];
+      if (out.order == Order::gradient) continue;
+      for (int l = out.order == Order::hessian ? 0 : k; l <= k; ++l) {
+        const double* other = p[l];
+        double* __restrict second = out.second[out.order == Order::hessian ? triangle_index(k, l) : k];
+        for (int row = 0; row < rows; ++row) second[row] = own[row] * (other[row] - (l == k ? 1 : 0));
+      }
+    }
+  }
+
+  void log_probabilities(int rows, Panel logits, int width, Panel out) const override {
+    std::array<double, block_rows> log_total;
+    softmax(logits, width, rows, out, log_total.data());
+    for (int k = 0; k < width; ++k)
+      std::transform(logits[k], logits[k] + rows, log_total.begin(), out[k], std::minus());
+  }
+};
+
+}  // namespace
+}  // namespace gdm::plugins
+
+GDM_PLUGIN(gdm::plugins::Categorical)

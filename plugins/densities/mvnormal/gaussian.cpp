@@ -1,0 +1,149 @@
+#include "gaussian.hpp"
+
+#include <Eigen/Cholesky>
+#include <gdm/kernels.hpp>
+#include <numbers>
+
+namespace gdm::plugins {
+namespace {
+
+const double half_log_two_pi = std::log(2 * std::numbers::pi) / 2;
+
+}  // namespace
+
+Whitener::Whitener(const Eigen::MatrixXd& covariance) {
+  const Eigen::LLT<Eigen::MatrixXd> factor(covariance);
+  if (factor.info() != Eigen::Success || !covariance.isApprox(covariance.transpose())) {
+    throw ArgumentError("cov", "'cov' must be symmetric and positive definite");
+  }
+  inverse_root = factor.matrixL().solve(Eigen::MatrixXd::Identity(covariance.rows(), covariance.rows()));
+  log_constant = inverse_root.diagonal().array().log().sum() - half_log_two_pi * static_cast<double>(covariance.rows());
+}
+
+// With the precision P, the missing part m of a residual has the covariance inverse(P_mm) and the mean
+// -inverse(P_mm) P_mo r_o given the part o that is present.
+void Whitener::complete(Panel residuals, int rows, double* corrections, const double* weights,
+                        Eigen::MatrixXd* spread) const {
+  std::call_once(has_precision_, [&] { precision_ = inverse_root.transpose() * inverse_root; });
+  const Eigen::Index size = precision_.rows();
+  Eigen::VectorXd present(size);
+  std::vector<int> gaps;
+  std::vector<int> factored;
+  Eigen::LLT<Eigen::MatrixXd> factor;
+  Eigen::MatrixXd conditional;
+  Eigen::VectorXd filled;
+  double correction = 0;
+  for (int row = 0; row < rows; ++row) {
+    gaps.clear();
+    for (int j = 0; j < size; ++j) {
+      if (std::isnan(residuals[j][row])) gaps.push_back(j);
+      present[j] = std::isnan(residuals[j][row]) ? 0 : residuals[j][row];
+    }
+    corrections[row] = 0;
+    if (gaps.empty()) continue;
+    const auto missing = std::ssize(gaps);
+    if (gaps != factored) {
+      factor.compute(precision_(gaps, gaps));
+      correction = missing == size ? -log_constant
+                                   : half_log_two_pi * static_cast<double>(missing) -
+                                         factor.matrixLLT().diagonal().array().log().sum();
+      if (spread != nullptr) conditional = factor.solve(Eigen::MatrixXd::Identity(missing, missing));
+      factored = gaps;
+    }
+    filled.resize(missing);
+    for (int m = 0; m < missing; ++m) filled[m] = -precision_.col(gaps[m]).dot(present);
+    factor.solveInPlace(filled);
+    for (int m = 0; m < missing; ++m) residuals[gaps[m]][row] = filled[m];
+    corrections[row] = correction;
+    if (spread != nullptr) (*spread)(gaps, gaps) += (weights != nullptr ? weights[row] : 1) * conditional;
+  }
+}
+
+Gaussian::Gaussian(const Layout& layout, const Values& values) {
+  const auto columns = std::ssize(layout.columns);
+  const auto covariance = [&](int level) {
+    return Eigen::Map<const Eigen::MatrixXd>(values[1].at(level).data(), columns, columns);
+  };
+  for (int j = 0; j < columns; ++j) {
+    if (!covariance(0).col(j).isZero(0)) kept_.push_back(j);
+  }
+  means_.resize(std::ssize(kept_), layout.levels);
+  for (int level = 0; level < layout.levels; ++level) {
+    means_.col(level) = Eigen::Map<const Eigen::VectorXd>(values[0].at(level).data(), columns)(kept_);
+    if (level == 0 || values[1].role == Role::learned)
+      whiteners_.push_back(std::make_unique<Whitener>(covariance(level)(kept_, kept_)));
+  }
+  centre_ = means_.rowwise().mean();
+  zeros_.setZero(means_.rows());
+  biases_.resizeLike(means_);
+  for (int level = 0; level < layout.levels; ++level)
+    biases_.col(level) = whitener(level).inverse_root * (centre_ - mean(level));
+  close_ = biases_.colwise().norm().maxCoeff() < 1e3;
+  if (close_ && whiteners_.size() == 1 && layout.levels > 1) prepare_discriminants();
+}
+
+void Gaussian::prepare_discriminants() {
+  slopes_ = -biases_.transpose() * whitener(0).inverse_root;
+  intercepts_ = whitener(0).log_constant - biases_.colwise().squaredNorm().array() / 2;
+}
+
+void Gaussian::subtract(const Block& block, const Group& group, const double* centre, Panel out) const {
+  for (int j = 0; j < std::ssize(kept_); ++j)
+    subtract_column(block.columns[kept_[j]].numbers, group, centre[j], out[j]);
+}
+
+void Gaussian::score(const Block& block, Groups groups, Panel scores, Need need) const {
+  if (groups.empty()) return;
+  thread_local PanelStore store;
+  const Panel residuals = store.reserve(means_.rows() + slopes_.rows() + 1);
+  const bool complete = std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
+  if (complete && close_ && groups.size() > 1 && groups[0].rows == nullptr) {
+    subtract(block, groups[0], centre_.data(), residuals);
+    if (slopes_.size() > 0) {
+      score_by_discriminants(residuals, groups, scores, need, residuals.from(means_.rows()));
+      return;
+    }
+    for (const Group& group : groups)
+      add_scores(residuals, biases_.col(group.level).data(), nullptr, group, scores[group.slot]);
+    return;
+  }
+  std::array<double, block_rows> corrections{};
+  for (const Group& group : groups) {
+    subtract(block, group, mean(group.level).data(), residuals);
+    if (!complete) whitener(group.level).complete(residuals, group.size, corrections.data());
+    add_scores(residuals, zeros_.data(), corrections.data(), group, scores[group.slot]);
+  }
+}
+
+void Gaussian::add_scores(Panel residuals, const double* bias, const double* corrections, const Group& group,
+                          double* out) const {
+  const Whitener& own = whitener(group.level);
+  alignas(64) std::array<double, block_rows> values;
+  triangular_squares(residuals, static_cast<int>(means_.rows()), group.size, own.inverse_root.data(), bias,
+                     values.data());
+  // A row so far out that its whitened terms overflow with both signs is as impossible as any other overflow.
+  for (int i = 0; i < group.size; ++i) values[i] = std::isnan(values[i]) ? -infinity : own.log_constant - values[i] / 2;
+  for (int i = 0; i < group.size && corrections != nullptr; ++i) values[i] += corrections[i];
+  group.add_to(values.data(), out);
+}
+
+void Gaussian::score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const {
+  const int rows = groups[0].size;
+  const auto size = static_cast<int>(means_.rows());
+  const auto levels = static_cast<int>(means_.cols());
+  multiply(centred, size, rows, slopes_.data(), intercepts_.data(), levels, scratch);
+  double* squares = scratch[levels];
+  std::fill_n(squares, rows, 0.0);
+  if (need == Need::absolute)
+    triangular_squares(centred, size, rows, whitener(0).inverse_root.data(), zeros_.data(), squares);
+  for (const Group& group : groups) {
+    const double* linear = scratch[group.level];
+    double* __restrict out = scores[group.slot];
+    for (int row = 0; row < rows; ++row) {
+      const double value = linear[row] - squares[row] / 2;
+      out[row] += value < infinity ? value : -infinity;
+    }
+  }
+}
+
+}  // namespace gdm::plugins

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <gdm/density.hpp>
+#include <gdm/panel_store.hpp>
+#include <mutex>
+
+namespace gdm::plugins {
+
+/// One covariance over the columns that it keeps, factorised.
+class Whitener {
+ public:
+  /// Throws `ArgumentError` unless the covariance is positive definite.
+  explicit Whitener(const Eigen::MatrixXd& covariance);
+
+  /// Replaces each NaN in `residuals` by its mean given the rest of its row. Writes to `corrections` what turns the
+  /// log-density of the completed row into that of the cells present. If `spread` is given, adds to it each row's
+  /// conditional covariance times its weight.
+  void complete(Panel residuals, int rows, double* corrections, const double* weights = nullptr,
+                Eigen::MatrixXd* spread = nullptr) const;
+
+  Eigen::MatrixXd inverse_root;  // lower triangular, and |inverse_root * r|^2 = r' covariance^-1 r
+  double log_constant = 0;       // the log-density at the mean
+
+ private:
+  mutable std::once_flag has_precision_;
+  mutable Eigen::MatrixXd precision_;
+};
+
+/// A multivariate normal for each level. A column whose variance is 0 is left out.
+class Gaussian final : public Distribution {
+ public:
+  Gaussian(const Layout& layout, const Values& values);
+
+  void score(const Block& block, Groups groups, Panel scores, Need need) const override;
+
+  [[nodiscard]] const std::vector<int>& kept() const { return kept_; }
+  [[nodiscard]] const Whitener& whitener(int level) const { return *whiteners_[whiteners_.size() == 1 ? 0 : level]; }
+  [[nodiscard]] auto mean(int level) const { return means_.col(level); }
+
+ private:
+  void prepare_discriminants();
+  /// Writes the group's rows less `centre`, padded with zeros.
+  void subtract(const Block& block, const Group& group, const double* centre, Panel out) const;
+  void score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const;
+  void add_scores(Panel residuals, const double* bias, const double* corrections, const Group& group,
+                  double* out) const;
+
+  std::vector<int> kept_;
+  Eigen::MatrixXd means_;  // a column for each level
+  std::vector<std::unique_ptr<Whitener>> whiteners_;
+  Eigen::VectorXd centre_;  // of the means
+  Eigen::MatrixXd biases_;  // each level's whitened centre
+  Eigen::VectorXd zeros_;
+  bool close_ = true;       // every mean is near enough to the centre for the levels to share one centred copy
+  Eigen::MatrixXd slopes_;  // with one covariance, a score is slopes * (x - centre) + intercept + a common term
+  Eigen::VectorXd intercepts_;
+};
+
+}  // namespace gdm::plugins

@@ -1,0 +1,42 @@
+#include <gdm/plugin.hpp>
+
+#include "statistics.hpp"
+
+namespace gdm::plugins {
+namespace {
+
+constexpr std::size_t most_columns = 10000;
+
+class MultivariateNormal final : public Density, public Estimating {
+ public:
+  [[nodiscard]] Description describe() const override {
+    return {
+        .name = "mvnormal",
+        .summary = "correlated numbers",
+        .parameters = {{"mean", real, Shape::per_column}, {"cov", covariance, Shape::square}},
+        .options = {{.name = "shrinkage",
+                     .summary = "how far to shrink the correlations towards 0; \"auto\" is Ledoit and Wolf's choice",
+                     .highest = 1,
+                     .words = {"auto"}}}};
+  }
+
+  [[nodiscard]] Domain support() const override { return real; }
+  [[nodiscard]] bool joint() const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
+    return std::make_unique<Gaussian>(layout, values);
+  }
+
+  [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
+                                                       const Distribution* current) const override {
+    if (layout.columns.size() > most_columns) {
+      throw ArgumentError({}, "'mvnormal' takes at most " + std::to_string(most_columns) + " columns", "use normal()");
+    }
+    return std::make_unique<GaussianStatistics>(layout, values, static_cast<const Gaussian*>(current));
+  }
+};
+
+}  // namespace
+}  // namespace gdm::plugins
+
+GDM_PLUGIN(gdm::plugins::MultivariateNormal)

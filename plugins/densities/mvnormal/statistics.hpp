@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gdm/moments.hpp>
+
+#include "gaussian.hpp"
+#include "scatter.hpp"
+
+namespace gdm::plugins {
+
+/// The means and scatter of each level. Gaps are filled by the E step of EM under the current distribution; in the
+/// first pass, which has none, rows with gaps give only each column's own moments.
+class GaussianStatistics final : public Statistics {
+ public:
+  GaussianStatistics(const Layout& layout, const Values& values, const Gaussian* current);
+
+  void add(const Block& block, Groups groups) override;
+  void merge(Statistics& later) override;
+  void estimate(Values& values, Estimate& result) override;  // in estimate.cpp
+
+ private:
+  friend class GaussianEstimator;
+
+  [[nodiscard]] std::size_t scatter_of(int level) const { return scatters_.size() == 1 ? 0 : level; }
+  void add_complete_rows(const Group& group);
+  void add_completed(const Group& group);
+  void add_fourth_powers(std::span<const double* const> columns, const Group& group);
+
+  const Layout& layout_;
+  const Values& values_;
+  const Gaussian* current_;
+  std::vector<int> used_;  // the columns gathered: all, or those that `current_` keeps
+  std::vector<Centroid> centroids_;
+  std::vector<Scatter> scatters_;         // one if the covariance is shared
+  std::vector<Eigen::MatrixXd> spreads_;  // beside each: the conditional covariances of filled cells
+  std::vector<double> fourth_powers_;     // beside each, for Ledoit and Wolf: the sum of |standardised residual|^4
+  std::vector<Moments> partial_;          // by level and column, of the first pass's rows with gaps
+  bool had_gaps_ = false;
+  std::vector<const double*> columns_;
+  PanelStore completed_;
+};
+
+}  // namespace gdm::plugins

@@ -1,0 +1,89 @@
+#include <gdm/plugin.hpp>
+
+#include "trainable.hpp"
+
+namespace gdm::plugins {
+namespace {
+
+constexpr double most_weights = 2e8;
+
+Design saved_design(const PredictorLayout& layout, const State& state) {
+  std::vector<Design::Input> inputs(layout.inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i].centre = array_of(state, "centres", inputs.size())[i];
+    inputs[i].mean = array_of(state, "means", inputs.size())[i];
+    inputs[i].gaps = array_of(state, "gaps", inputs.size())[i] != 0;
+  }
+  return {layout.inputs, inputs};
+}
+
+class LinearFunction final : public Function {
+ public:
+  LinearFunction(const PredictorLayout& layout, const State& state)
+      : inputs_(layout.inputs),
+        design_(saved_design(layout, state)),
+        outputs_(static_cast<int>(layout.outputs.size())),
+        weights_(array_of(state, "weights", design_.features * layout.outputs.size())),
+        shown_(array_of(state, "shown", design_.features)),
+        first_shown_output_(array_of(state, "first_shown_output", 1)[0] != 0 ? 1 : 0) {}
+
+  void evaluate(const Block& inputs, Panel outputs) const override {
+    thread_local DesignBlock block;
+    block.load(design_, inputs);
+    block.multiply(design_, weights_.data(), outputs_, outputs);
+  }
+
+  [[nodiscard]] std::vector<Term> terms() const override {
+    const std::vector<std::string> names = design_.names(inputs_);
+    std::vector<Term> terms;
+    for (int k = first_shown_output_; k < outputs_; ++k) {
+      terms.push_back({.output = k, .name = names[0], .estimate = intercept_at_zero(design_, weights_, outputs_, k)});
+      for (const Design::Input& input : design_.inputs) {
+        for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+          if (shown_[f] != 0) terms.push_back({.output = k, .name = names[f], .estimate = weights_[f * outputs_ + k]});
+        }
+      }
+    }
+    return terms;
+  }
+
+ private:
+  std::vector<ColumnInfo> inputs_;
+  Design design_;
+  int outputs_;
+  std::vector<double> weights_;
+  std::vector<double> shown_;
+  int first_shown_output_;
+};
+
+class Linear final : public Predictor, public Training {
+ public:
+  [[nodiscard]] Description describe() const override {
+    return {.name = "linear",
+            .summary = "an intercept plus a weight for each number and each level",
+            .parameters = {{"weights", real, Shape::per_column}, {"intercept", real}}};
+  }
+
+  void check(const PredictorLayout& layout) const override {
+    const Design design(layout.inputs, std::vector<Design::Input>(layout.inputs.size(), {.gaps = true}));
+    if (static_cast<double>(design.features) * static_cast<double>(layout.outputs.size()) > most_weights) {
+      throw ArgumentError({}, "this predictor would have more than 200 million weights",
+                          "leave out columns with many levels");
+    }
+    fixed_weights(layout, design);
+  }
+
+  [[nodiscard]] std::unique_ptr<Function> bind(const PredictorLayout& layout, const State& state) const override {
+    return std::make_unique<LinearFunction>(layout, state);
+  }
+
+  [[nodiscard]] std::unique_ptr<Trainable> prepare(const PredictorLayout& layout, const Rows& rows,
+                                                   std::set<Finding>& findings) const override {
+    return std::make_unique<LinearTrainable>(layout, Survey(layout, rows, findings));
+  }
+};
+
+}  // namespace
+}  // namespace gdm::plugins
+
+GDM_PLUGIN(gdm::plugins::Linear)

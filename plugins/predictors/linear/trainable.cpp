@@ -1,0 +1,192 @@
+#include "trainable.hpp"
+
+#include <gdm/kernels.hpp>
+
+#include "gram.hpp"
+
+namespace gdm::plugins {
+
+using Use = Survey::Use;
+
+class LinearTrainable::LinearTape final : public Tape {
+ public:
+  LinearTape(const LinearTrainable& owner, Order order)
+      : owner_(owner),
+        design_(owner.survey_.design),
+        order_(order),
+        gradient_(order >= Order::gradient ? owner.survey_.weights.size() : 0) {
+    if (order < Order::diagonal) return;
+    const int learned = owner.outputs_ - owner.first_output_;
+    grams_.assign(order == Order::hessian ? triangle_size(learned) : learned, Gram(design_, owner.gram_width(order)));
+  }
+
+  void forward(const Block& inputs, Panel outputs) override {
+    block().load(design_, inputs);
+    block().multiply(design_, owner_.survey_.weights.data(), owner_.outputs_, outputs);
+  }
+
+  void backward(Panel first, Panel second) override {
+    DesignBlock& rows = block();
+    const int outputs = owner_.outputs_;
+    const int skipped = owner_.first_output_;
+    add_dots(rows.dense(), design_.dense, first.from(skipped), outputs - skipped, rows.rows, gradient_.data() + skipped,
+             outputs);
+    for (int row = 0; row < rows.rows && design_.features > design_.dense; ++row) {
+      for (int k = skipped; k < outputs; ++k) {
+        const double slope = first[k][row];
+        for (const auto [feature, value] : rows.sparse(row))
+          gradient_[static_cast<std::ptrdiff_t>(feature) * outputs + k] += value * slope;
+      }
+    }
+    thread_local PanelStore scratch;
+    for (int k = skipped; k < outputs && !grams_.empty(); ++k) {
+      for (int l = order_ == Order::hessian ? skipped : k; l <= k; ++l) {
+        gram(k, l).add(rows, second[order_ == Order::hessian ? triangle_index(k, l) : k],
+                       scratch.reserve(design_.dense));
+      }
+    }
+  }
+
+  void merge(Tape& later) override {
+    const auto& other = static_cast<LinearTape&>(later);
+    std::ranges::transform(gradient_, other.gradient_, gradient_.begin(), std::plus());
+    for (std::size_t g = 0; g < grams_.size(); ++g) grams_[g].merge(other.grams_[g]);
+  }
+
+  void collect(std::span<double> gradient, std::span<double> curvature) override {
+    const std::vector<Place>& places = owner_.places_;
+    const std::vector<Weight>& meanings = owner_.meanings_;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      gradient[i] = meanings[i].unit *
+                    gradient_[static_cast<std::size_t>(places[i].feature) * owner_.outputs_ + places[i].output];
+    }
+    if (grams_.empty()) return;
+    std::size_t start = 0;
+    for (const std::size_t side : owner_.blocks(order_)) {
+      for (std::size_t i = 0; i < side; ++i) {
+        for (std::size_t j = 0; j <= i; ++j) {
+          const Place a = places[start + i];
+          const Place b = places[start + j];
+          curvature[i * side + j] = curvature[j * side + i] =
+              meanings[start + i].unit * gram(a.output, b.output)(a.feature, b.feature) * meanings[start + j].unit;
+        }
+      }
+      start += side;
+      curvature = curvature.subspan(side * side);
+    }
+  }
+
+ private:
+  /// A thread runs one `forward` and its `backward` at a time, so its tapes can share this memory.
+  static DesignBlock& block() {
+    thread_local DesignBlock shared;
+    return shared;
+  }
+
+  Gram& gram(int k, int l) {
+    const int skipped = owner_.first_output_;
+    return grams_[order_ == Order::hessian ? triangle_index(k - skipped, l - skipped) : k - skipped];
+  }
+
+  const LinearTrainable& owner_;
+  const Design& design_;
+  Order order_;
+  std::vector<double> gradient_;
+  std::vector<Gram> grams_;
+};
+
+LinearTrainable::LinearTrainable(const PredictorLayout& layout, Survey survey)
+    : survey_(std::move(survey)),
+      outputs_(static_cast<int>(layout.outputs.size())),
+      prior_mode_(layout.settings[weights_parameter].prior_mode) {
+  // Relative outputs need a baseline, except for what a prior pins down.
+  const Setting& intercept = layout.settings[intercept_parameter];
+  const bool weights_pinned = prior_mode_ || layout.separated;
+  const bool intercept_pinned = intercept.prior_mode || intercept.fixed;
+  first_output_ = layout.relative && !weights_pinned && !intercept.prior_mode ? 1 : 0;
+  floating_intercepts_ = layout.relative && weights_pinned && !intercept_pinned;
+  for (int k = first_output_; k < outputs_; ++k) {
+    for (int f = 0; f < survey_.design.features; ++f) {
+      const Survey::FeatureInfo& feature = survey_.features[f];
+      if (feature.use != Use::learned || (layout.relative && k == 0 && !(f == 0 ? intercept_pinned : weights_pinned)))
+        continue;
+      places_.push_back({.feature = f, .output = k});
+      meanings_.push_back({.parameter = f == 0 ? intercept_parameter : weights_parameter,
+                           .input = feature.input,
+                           .unit = 1 / feature.scale,
+                           .spread = feature.sd / feature.scale,
+                           .reach = feature.largest / feature.scale});
+    }
+  }
+}
+
+int LinearTrainable::gram_width(Order order) const {
+  constexpr int widest_approximation = 512;
+  const Design& design = survey_.design;
+  return order == Order::hessian || design.features - design.dense <= widest_approximation ? design.features
+                                                                                           : design.dense;
+}
+
+std::vector<int> LinearTrainable::blocks(Order order) const {
+  const int width = gram_width(order);
+  std::vector<int> sides;
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const bool joins = i > 0 && (order == Order::hessian ||
+                                 (places_[i].output == places_[i - 1].output && places_[i].feature < width));
+    joins ? void(++sides.back()) : sides.push_back(1);
+  }
+  return sides;
+}
+
+void LinearTrainable::set(std::span<const double> theta) {
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    survey_.weights[static_cast<std::size_t>(places_[i].feature) * outputs_ + places_[i].output] =
+        theta[i] * meanings_[i].unit;
+  }
+}
+
+std::unique_ptr<Tape> LinearTrainable::tape(Order order) const { return std::make_unique<LinearTape>(*this, order); }
+
+/// A level that training never saw takes the prior's mode, or else the mean effect of the training rows.
+void LinearTrainable::give_unseen_levels_their_weights(std::vector<double>& weights) const {
+  for (const Design::Input& input : survey_.design.inputs) {
+    for (int k = 0; k < outputs_ && input.kind == Kind::category; ++k) {
+      double sum = 0;
+      double total = 0;
+      bool any_learned = false;
+      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+        sum += survey_.features[f].total * weights[f * outputs_ + k];
+        total += survey_.features[f].total;
+        any_learned = any_learned || survey_.features[f].use == Use::learned;
+      }
+      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+        if (survey_.features[f].use != Use::unseen) continue;
+        weights[f * outputs_ + k] = prior_mode_ && any_learned ? *prior_mode_ : total > 0 ? sum / total : 0;
+      }
+    }
+  }
+}
+
+State LinearTrainable::state() const {
+  State state;
+  std::vector<double>& weights = state["weights"] = survey_.weights;
+  give_unseen_levels_their_weights(weights);
+  double mean_intercept = 0;
+  for (int k = 0; k < outputs_ && floating_intercepts_; ++k)
+    mean_intercept += intercept_at_zero(survey_.design, weights, outputs_, k) / outputs_;
+  for (int k = 0; k < outputs_; ++k) weights[k] -= mean_intercept;
+
+  for (const char* name : {"centres", "means", "gaps"}) state[name];
+  for (const Design::Input& input : survey_.design.inputs) {
+    state["centres"].push_back(input.centre);
+    state["means"].push_back(input.mean);
+    state["gaps"].push_back(input.gaps ? 1 : 0);
+  }
+  for (const Survey::FeatureInfo& feature : survey_.features)
+    state["shown"].push_back(feature.use <= Use::fixed ? 1 : 0);
+  const bool any_fixed = std::ranges::count(survey_.features, Use::fixed, &Survey::FeatureInfo::use) > 0;
+  state["first_shown_output"] = {any_fixed ? 0 : static_cast<double>(first_output_)};
+  return state;
+}
+
+}  // namespace gdm::plugins
