@@ -1,0 +1,54 @@
+#include "api/parameters.hpp"
+
+#include "model/regression.hpp"
+
+namespace gdm {
+namespace {
+
+std::vector<ParameterRow> regression_rows(const Model& model, const Factor& factor) {
+  const ColumnInfo& response = factor.layout.columns[0];
+  const Parameter& parameter = factor.density().description.parameters[factor.line->regression->parameter];
+  std::vector<ParameterRow> rows;
+  for (Term& term : dynamic_cast<const RegressionDistribution&>(*factor.distribution).function().terms()) {
+    rows.push_back({.variable = response.name,
+                    .given = model.combination_name(factor, factor.combination(0)),
+                    .parameter = parameter.name +
+                                 (parameter.shape == Shape::per_level ? '[' + response.levels[term.output] + ']' : ""),
+                    .term = std::move(term.name),
+                    .estimate = term.estimate});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::vector<ParameterRow> parameter_rows(const Model& model, const Factor& factor) {
+  if (factor.ignored) return {};
+  if (factor.is_regression()) return regression_rows(model, factor);
+  const std::vector<ColumnInfo>& columns = factor.layout.columns;
+  std::vector<ParameterRow> rows;
+  for (std::size_t p = 0; p < factor.values.size(); ++p) {
+    const Parameter& parameter = factor.density().description.parameters[p];
+    const Value& value = factor.values[p];
+    const bool by_level = value.role == Role::learned || (factor.layout.levels == 1 && !factor.combinations.empty());
+    for (int level = 0; level < (by_level ? factor.layout.levels : 1); ++level) {
+      const std::string given = by_level ? model.combination_name(factor, factor.combination(level)) : "";
+      for (std::size_t i = 0; i < value.size; ++i) {
+        const bool by_column = parameter.shape == Shape::per_column || parameter.shape == Shape::square;
+        rows.push_back({.variable = columns[parameter.shape == Shape::square ? i / columns.size()
+                                            : by_column                      ? i
+                                                                             : 0]
+                                        .name,
+                        .given = given,
+                        .parameter = parameter.name,
+                        .term = by_column                             ? columns[i % columns.size()].name
+                                : parameter.shape == Shape::per_level ? columns[0].levels[i]
+                                                                      : "",
+                        .estimate = value.at(level)[i]});
+      }
+    }
+  }
+  return rows;
+}
+
+}  // namespace gdm

@@ -1,0 +1,206 @@
+// The commands' options and help.
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "cli/invocation.hpp"
+#include "dsl/suggest.hpp"
+
+namespace gdm::cli {
+namespace {
+
+CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest) {
+  const auto check = [=](const std::string& text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const bool valid = error == std::errc() && end == text.data() + text.size() && value >= lowest && value <= highest;
+    return valid ? "" : fmt::format("'{}' is not a whole number from {} to {}", text, lowest, highest);
+  };
+  return {check, ""};
+}
+
+char separator_named(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() == 1 &&
+      (text[0] == ' ' || text[0] == '\t' || (std::ispunct(text[0]) != 0 && text.find_first_of("\".+-") != 0)))
+    return text[0];
+  throw UsageError(
+      fmt::format("--separator: '{}' cannot separate cells; give one character such as ';' or '|', or tab", text));
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "gdm " GDM_VERSION);
+    app_.require_subcommand(1);
+    app_.get_formatter()->column_width(26);
+    app_.footer(
+        "Examples:\n  gdm fit model.gdm train.csv -o fitted.json\n  gdm predict fitted.json new.csv\n  gdm fit --help");
+
+    CLI::App* check = command(app_, "check", "Check a model, and with DATA its columns and cells too",
+                              "gdm check model.gdm\n  gdm check model.gdm train.csv");
+    model(check, "MODEL", "A .gdm file");
+    data(check)->required(false);
+
+    CLI::App* fit = command(
+        app_, "fit", "Fit a model to a table",
+        "gdm fit model.gdm train.csv -o fitted.json\n  gdm fit model.gdm part-*.csv -o fitted.json --hooks stop.lua");
+    model(fit, "MODEL", "A .gdm file");
+    data(fit);
+    fit->add_option("-o,--output", result_.output, "The fitted file to write")->required()->type_name("FITTED");
+    fit->add_option("--hooks", result_.hooks, "A Lua file that returns on_start, on_iteration or on_finish")
+        ->type_name("FILE");
+
+    CLI::App* predict =
+        on_rows("predict", "Predict the target of each row",
+                "gdm predict fitted.json new.csv\n  gdm predict fitted.json new.csv --keep id -o predictions.csv");
+    rows_out(predict);
+
+    CLI::App* score = on_rows("score", "Give each row's log-density", "gdm score fitted.json new.csv");
+    rows_out(score);
+
+    CLI::App* eval = on_rows("eval", "Measure a fitted model on rows with known targets",
+                             "gdm eval fitted.json test.csv\n  gdm eval fitted.json test.csv --json");
+    eval->add_flag("--json", result_.json, "Write one JSON object");
+    output(eval);
+
+    CLI::App* show = command(app_, "show", "Show a fitted model's parameters",
+                             "gdm show fitted.json\n  gdm show fitted.json --format csv");
+    fitted(show);
+    show->add_option("--format", result_.format, "text or csv")
+        ->check(CLI::IsMember({"text", "csv"}).description(""))
+        ->type_name("FORMAT");
+    output(show);
+    raw(show);
+
+    CLI::App* plugin = app_.add_subcommand("plugin", "Work with plugins")
+                           ->require_subcommand(1)
+                           ->footer("Examples:\n  gdm plugin list");
+    command(*plugin, "list", "List the loaded plugins and their arguments",
+            "gdm plugin list\n  gdm plugin list --plugins build");
+  }
+
+  std::optional<Invocation> parse(int count, const char* const* arguments) {
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(explain(error));
+    }
+    result_.command = path_of(innermost());
+    return result_;
+  }
+
+ private:
+  CLI::App* command(CLI::App& parent, const char* name, const char* summary, const std::string& examples) {
+    CLI::App* app = parent.add_subcommand(name, summary)->footer("Examples:\n  " + examples);
+    const auto common = [](CLI::Option* option, const char* type) {
+      return option->group("Common options")->type_name(type);
+    };
+    common(app->add_option("--plugins", result_.plugins, "Also load the plugins in this folder"), "DIR")
+        ->allow_extra_args(false)
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    common(app->add_option("--threads", result_.threads, "The most threads to use; by default, every core"), "N")
+        ->check(whole_number(1, 4096));
+    common(app->add_option("--seed", result_.seed, "The seed of anything random; 0 by default"), "N")
+        ->check(whole_number(0, UINT64_MAX));
+    common(app->add_flag("-q,--quiet", result_.quiet, "No notes and no progress bar"), "");
+    common(
+        app->add_flag("--timings", result_.timings, "End standard error with the seconds of read, compute and write"),
+        "");
+    return app;
+  }
+
+  CLI::App* on_rows(const char* name, const char* summary, const std::string& examples) {
+    CLI::App* app = command(app_, name, summary, examples);
+    fitted(app);
+    data(app);
+    return app;
+  }
+
+  void model(CLI::App* app, const char* name, const char* summary) {
+    app->add_option(name, result_.model, summary)->required()->type_name("");
+  }
+  void fitted(CLI::App* app) { model(app, "FITTED", "A fitted file, or a .gdm file with nothing to learn"); }
+  void output(CLI::App* app) {
+    app->add_option("-o,--output", result_.output, "Write to this file, not to standard output")->type_name("FILE");
+  }
+  void raw(CLI::App* app) {
+    app->add_flag("--raw", result_.raw, "Do not guard text that a spreadsheet would run as a formula");
+  }
+
+  void rows_out(CLI::App* app) {
+    names(app, "--keep", result_.keep, "Copy these columns of DATA to the output");
+    output(app);
+    raw(app);
+  }
+
+  static CLI::Option* names(CLI::App* app, const char* option, std::vector<std::string>& into, const char* summary) {
+    return app->add_option(option, into, summary)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+  }
+
+  CLI::Option* data(CLI::App* app) {
+    ReadOptions& read = result_.read;
+    const auto reading = [](CLI::Option* option, const char* type) {
+      return option->group("Reading")->type_name(type);
+    };
+    reading(app->add_option_function<std::string>(
+                "--separator", [&read](const std::string& text) { read.separator = separator_named(text); },
+                "Between cells; by default a comma, semicolon or tab, whichever fits"),
+            "CHAR");
+    reading(app->add_option("--encoding", read.encoding, "Such as windows-1252 or utf-16; by default UTF-8"), "NAME");
+    reading(app->add_option("--skip", read.skip, "Lines to skip before the header"), "N")
+        ->check(whole_number(0, INT64_MAX));
+    reading(app->add_option("--missing", read.missing, "A text that means a missing cell; may be repeated"), "TEXT")
+        ->allow_extra_args(false);
+    reading(names(app, "--columns", read.columns, "The columns' names, for a file without a header"), "A,B");
+    return app->add_option("DATA", result_.data, "CSV files, or - for standard input")->required()->type_name("");
+  }
+
+  [[nodiscard]] const CLI::App* innermost() const {
+    const CLI::App* app = &app_;
+    while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+    return app;
+  }
+
+  static std::string path_of(const CLI::App* app) {
+    const CLI::App* parent = app->get_parent();
+    return parent == nullptr                 ? ""
+           : parent->get_parent() == nullptr ? app->get_name()
+                                             : parent->get_name() + ' ' + app->get_name();
+  }
+
+  [[nodiscard]] std::string explain(const CLI::ParseError& error) const {
+    const CLI::App* app = innermost();
+    const std::string help = fmt::format("\nSee: gdm {}{}--help", path_of(app), app == &app_ ? "" : " ");
+    const std::vector<std::string> extra = app->remaining();
+    std::vector<std::string> known;
+    for (const CLI::App* sub : app->get_subcommands(nullptr)) known.push_back(sub->get_name());
+    if (!known.empty()) {
+      const std::string word = extra.empty() ? "" : extra[0];
+      return (word.empty() ? "a command is needed; " : fmt::format("there is no command '{}'; ", word)) +
+             dsl::suggest(word, known, "commands") + help;
+    }
+    if (extra.empty() || !extra[0].starts_with('-')) return error.what() + help;
+    for (const CLI::Option* option : app->get_options()) {
+      if (option->nonpositional()) known.push_back(option->get_name());
+    }
+    return fmt::format("'{}' has no option '{}'; {}{}", path_of(app), extra[0],
+                       dsl::suggest(extra[0], known, "options"), help);
+  }
+
+  CLI::App app_{"gdm fits generative and discriminative models to tables.", "gdm"};
+  Invocation result_;
+};
+
+}  // namespace
+
+std::optional<Invocation> parse_arguments(int count, const char* const* arguments) {
+  return Parser().parse(count, arguments);
+}
+
+}  // namespace gdm::cli

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include "api/parameters.hpp"
+#include "cli/grid.hpp"
+#include "cli/reports.hpp"
+#include "dsl/parse.hpp"
+#include "dsl/suggest.hpp"
+
+namespace gdm::cli {
+namespace {
+
+std::string spell(const Model& model, const std::vector<int>& ids) {
+  std::vector<std::string> names;
+  std::set<int> seen;
+  for (const int id : ids) {
+    const Variable& variable = model.variables[id];
+    if (!seen.insert(id).second) continue;
+    names.push_back(variable.origin == Variable::Origin::derived ? variable.info.name
+                                                                 : dsl::spell_name(variable.info.name));
+  }
+  return dsl::list_names(names, 40);
+}
+
+/// A line of the model with its lists resolved. `factors` are some or all of its factors.
+std::string resolved_line(const Model& model, std::span<const Factor> factors) {
+  const Factor& first = factors.front();
+  std::vector<int> children;
+  std::map<std::string, double> settings;
+  for (const Factor& factor : factors) {
+    children.insert(children.end(), factor.children.begin(), factor.children.end());
+    settings.insert(factor.settings.begin(), factor.settings.end());
+  }
+  std::vector<std::string> parents;
+  for (const int parent : first.parents) {
+    parents.push_back(spell(model, {parent}));
+    for (const auto& [variable, level] : first.conditions) {
+      if (variable == parent) parents.back() += " = \"" + level->text + '"';
+    }
+  }
+  const dsl::Source& source = model.spec->program.source;
+  const std::string_view call = source.at(first.line->density.syntax->span);
+  std::string text = fmt::format("{}{}{}{} ~ {}", first.line->is_latent() ? "latent " : "", spell(model, children),
+                                 parents.empty() ? "" : " | ", fmt::join(parents, ", "),
+                                 call.size() <= 120 ? std::string(call) : first.density().name() + "(...)");
+  for (const auto& [name, value] : settings) text += fmt::format("  [{} = {:.4g}]", name, value);
+  if (first.is_regression()) text += "\n    inputs: " + (first.inputs.empty() ? "none" : spell(model, first.inputs));
+  return text;
+}
+
+/// Calls `visit` with the factors of each line in turn.
+void for_each_line(const Model& model, const std::function<void(std::span<const Factor>)>& visit) {
+  for (auto first = model.factors.begin(); first != model.factors.end();) {
+    const auto end =
+        std::find_if(first, model.factors.end(), [&](const Factor& factor) { return factor.line != first->line; });
+    visit({std::exchange(first, end), end});
+  }
+}
+
+/// Lays numbers out with one row and one column for each label, in the order of their first appearance.
+class Pivot {
+ public:
+  void put(const std::vector<std::string>& row, const std::string& column, double number) {
+    const auto [r, new_row] = rows_.try_emplace(row, grid_.size());
+    if (new_row) grid_.push_back(row);
+    const std::size_t c = columns_.try_emplace(column, row.size() + columns_.size()).first->second;
+    labels_ = row.size();
+    for (const std::size_t line : {std::size_t{0}, r->second}) grid_[line].resize(std::max(grid_[line].size(), c + 1));
+    grid_[0][c] = column;
+    grid_[r->second][c] = fmt::format("{:.6g}", number);
+  }
+
+  [[nodiscard]] std::string text() const {
+    Grid grid = grid_;
+    std::size_t labels = labels_;
+    for (std::size_t c = labels_; c-- > 0;) {
+      if (!std::ranges::all_of(grid, [&](const auto& row) { return row[c].empty(); })) continue;
+      for (auto& row : grid) row.erase(row.begin() + static_cast<std::ptrdiff_t>(c));
+      --labels;
+    }
+    if (std::ranges::all_of(grid[0], &std::string::empty)) grid.erase(grid.begin());
+    return align(grid, labels);
+  }
+
+ private:
+  Grid grid_ = Grid(1);
+  std::size_t labels_ = 0;
+  std::map<std::vector<std::string>, std::size_t> rows_;
+  std::map<std::string, std::size_t> columns_;
+};
+
+}  // namespace
+
+std::string fit_summary(const Model& model) {
+  const FitRecord& record = model.record;
+  constexpr std::array<std::string_view, 4> endings = {"converged", "NOT converged: iteration limit",
+                                                       "NOT converged: stalled", "stopped by a hook"};
+  std::string text = record.method.empty() ? fmt::format("Fitted {} in closed form.\n", counted(record.rows, "row"))
+                                           : fmt::format("Fitted {} by {} in {} ({}).\n", counted(record.rows, "row"),
+                                                         record.method, counted(record.iterations, "iteration"),
+                                                         endings[static_cast<int>(record.termination)]);
+  for_each_line(model, [&](std::span<const Factor> factors) { text += "  " + resolved_line(model, factors) + '\n'; });
+  return text;
+}
+
+std::string parameters_text(const Model& model) {
+  std::string text;
+  for_each_line(model, [&](std::span<const Factor> factors) {
+    text += (text.empty() ? "" : "\n") + resolved_line(model, factors) + '\n';
+    const Factor& first = factors.front();
+    const auto is_scalar = [](const Parameter& parameter) { return parameter.shape == Shape::scalar; };
+    const bool scalars =
+        !first.is_regression() && std::ranges::all_of(first.density().description.parameters, is_scalar);
+    const bool several = first.children != factors.back().children || first.children.size() > 1;
+    Pivot pivot;
+    for (const Factor& factor : factors) {
+      for (const ParameterRow& row : parameter_rows(model, factor)) {
+        const std::string variable = several ? row.variable : "";
+        if (scalars) {
+          pivot.put({variable, row.given}, row.parameter, row.estimate);
+        } else if (first.is_regression()) {
+          pivot.put({row.given, row.term}, row.parameter, row.estimate);
+        } else if (first.children.size() > 1) {
+          const bool is_matrix =
+              std::ranges::any_of(first.density().description.parameters, [&](const Parameter& parameter) {
+                return parameter.shape == Shape::square && parameter.name == row.parameter;
+              });
+          pivot.put({row.parameter, row.given, is_matrix ? variable : ""}, row.term, row.estimate);
+        } else {
+          pivot.put({variable, row.parameter, row.term}, row.given, row.estimate);
+        }
+      }
+      if (factor.ignored) text += fmt::format("  {} is left out\n", spell(model, factor.children));
+    }
+    text += pivot.text();
+  });
+  return text;
+}
+
+std::string parameters_csv(const Model& model, Formulas formulas) {
+  std::string text = "variable,given,parameter,term,estimate,std_error,lower,upper\n";
+  for (const Factor& factor : model.factors) {
+    for (const ParameterRow& row : parameter_rows(model, factor)) {
+      for (const std::string* cell : {&row.variable, &row.given, &row.parameter, &row.term})
+        text += csv_cell(*cell, formulas) + ',';
+      text += fmt::format("{},,,\n", row.estimate);
+    }
+  }
+  return text;
+}
+
+}  // namespace gdm::cli
