@@ -1,8 +1,9 @@
 #pragma once
 
 // Every pass over rows is a map over ranges of blocks, then a merge. The ranges and the order of the merges depend on
-// the number of blocks alone, so the result has the same bits on any number of threads.
+// the size of the job alone, so the result has the same bits on any number of threads.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -17,16 +18,26 @@ struct Range {
 /// Runs both, at the same time if a thread is free. If both throw, the first one's exception wins.
 void run_both(const std::function<void()>& first, const std::function<void()>& second);
 
+/// How finely a pass may be divided.
+struct Grain {
+  std::int64_t fewest_blocks = 8;  // less work than this does not pay for waking a thread
+  int halvings = 6;
+
+  /// For ranges that each make and merge a result of about `numbers` numbers.
+  static Grain for_results_of(std::int64_t numbers) {
+    return {.fewest_blocks = std::clamp<std::int64_t>(numbers / 200, 8, 48)};
+  }
+};
+
 /// `map(range)` gives a range's result, and `merge(earlier, later)` adds one result to another.
 template <class Map, class Merge>
-auto reduce_blocks(Range blocks, const Map& map, const Merge& merge, int splits = 6) -> decltype(map(blocks)) {
-  constexpr std::int64_t fewest_blocks = 8;  // less work than this does not pay for waking a thread
-  if (splits == 0 || blocks.end - blocks.begin < 2 * fewest_blocks) return map(blocks);
+auto reduce_blocks(Range blocks, const Map& map, const Merge& merge, Grain grain = {}) -> decltype(map(blocks)) {
+  if (grain.halvings-- == 0 || blocks.end - blocks.begin < 2 * grain.fewest_blocks) return map(blocks);
   const std::int64_t middle = (blocks.begin + blocks.end) / 2;
   std::optional<decltype(map(blocks))> earlier;
   std::optional<decltype(map(blocks))> later;
-  run_both([&] { earlier.emplace(reduce_blocks({blocks.begin, middle}, map, merge, splits - 1)); },
-           [&] { later.emplace(reduce_blocks({middle, blocks.end}, map, merge, splits - 1)); });
+  run_both([&] { earlier.emplace(reduce_blocks({blocks.begin, middle}, map, merge, grain)); },
+           [&] { later.emplace(reduce_blocks({middle, blocks.end}, map, merge, grain)); });
   merge(*earlier, *later);
   return std::move(*earlier);
 }

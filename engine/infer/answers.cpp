@@ -48,6 +48,22 @@ std::int64_t answer(const Model& model, const Frame& frame, const Question& ques
   return impossible.count;
 }
 
+/// The first of the levels with the highest probability, or `empty_code` where all have none.
+void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* out) {
+  std::array<double, block_rows> best{};
+  std::array<double, block_rows> best_level;  // as wide as `best`, so that the loop vectorises
+  best_level.fill(empty_code);
+  for (int level = 0; level < levels; ++level) {
+    const double* __restrict p = probabilities[level];
+    for (int row = 0; row < rows; ++row) {
+      const double wins = p[row] > best[row] ? 1 : 0;
+      best_level[row] += wins * (level - best_level[row]);
+      best[row] = std::max(best[row] + 0, p[row] + 0);
+    }
+  }
+  std::copy_n(best_level.data(), rows, out);
+}
+
 }  // namespace
 
 ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter) {
@@ -69,19 +85,14 @@ ClassProbabilities classify_rows(const Model& model, const Frame& frame, int tar
   const auto write = [&](const Inference& inference) {
     const int rows = inference.rows();
     const double* log_density = inference.log_density();
-    std::array<double, block_rows> best{};
-    std::array<double, block_rows> best_level;  // as wide as `best`, so that the loop vectorises
-    best_level.fill(empty_code);
+    const Panel posterior = inference.posterior(0);
     for (int level = 0; level < std::ssize(columns); ++level) {
-      const double* posterior = inference.posterior(0)[level];
-      double* __restrict out = columns[level]->numbers(inference.block()) + inference.offset();
-      for (int row = 0; row < rows; ++row) {
-        out[row] = log_density[row] > -infinity ? posterior[row] : missing_number;
-        best_level[row] = posterior[row] > best[row] ? level : best_level[row];
-        best[row] = std::max(best[row], posterior[row]);
-      }
+      std::transform(posterior[level], posterior[level] + rows, log_density,
+                     columns[level]->numbers(inference.block()) + inference.offset(),
+                     [](double p, double total) { return total > -infinity ? p : missing_number; });
     }
-    std::copy_n(best_level.data(), rows, label->codes(inference.block()) + inference.offset());
+    write_likeliest(posterior, static_cast<int>(columns.size()), rows,
+                    label->codes(inference.block()) + inference.offset());
   };
   if (answer(model, frame, {.need = Need::relative, .asked = {{target}}}, reporter, write) > 0) {
     label->count_missing();

@@ -96,6 +96,10 @@ void Trainer::prepare_regression(int factor, bool separated) {
 }
 
 Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<int>& factors) const {
+  std::int64_t numbers = 0;
+  for (const int f : factors) {
+    for (const Value& value : model_.factors[f].values) numbers += std::ssize(value.numbers);
+  }
   Reporter silent;
   PassProgress progress(goal == Goal::groups ? reporter_ : silent, "fitting", frame.blocks());
   const auto map = [&](Range range) {
@@ -120,11 +124,14 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
     pass.met_hidden = inference.met_hidden();
     return pass;
   };
-  return reduce_blocks({.begin = 0, .end = frame.blocks()}, map, [&](Pass& earlier, Pass& later) {
-    for (const int f : factors) earlier.statistics[f]->merge(*later.statistics[f]);
-    earlier.loss += later.loss;
-    earlier.met_hidden = earlier.met_hidden || later.met_hidden;
-  });
+  return reduce_blocks(
+      {.begin = 0, .end = frame.blocks()}, map,
+      [&](Pass& earlier, Pass& later) {
+        for (const int f : factors) earlier.statistics[f]->merge(*later.statistics[f]);
+        earlier.loss += later.loss;
+        earlier.met_hidden = earlier.met_hidden || later.met_hidden;
+      },
+      Grain::for_results_of(numbers));
 }
 
 std::vector<int> Trainer::estimate(Pass& pass, std::vector<std::pair<int, Values>>& estimates) {

@@ -41,29 +41,32 @@ class Bernoulli final : public Density, public Estimating, public CategoricalRes
     std::array<double, block_rows> unwanted_second;
     double* first = out.order >= Order::gradient ? out.first[0] : unwanted_first.data();
     double* second = out.order >= Order::diagonal ? out.second[0] : unwanted_second.data();
-    double* value = out.value;
-    const std::int32_t* codes = cells.codes;
-#pragma omp simd
-    for (int row = 0; row < rows; ++row) {
-      const double sign = 2 * std::max(codes[row], 0) - 1;
-      const double margin = sign * log_odds[0][row];
-      const double small = exp_nonpositive(-std::abs(margin));
-      const double larger = 1 / (1 + small);
-      value[row] = std::min(margin, 0.0) - std::log1p(small);
-      first[row] = sign * (margin > 0 ? small * larger : larger);
-      second[row] = -small * larger * larger;
-    }
+    differentiate(cells.codes, rows, log_odds[0], out.value, first, second);
   }
 
   void log_probabilities(int rows, Panel log_odds, int /*width*/, Panel out) const override {
-    const double* u = log_odds[0];
-    double* no = out[0];
-    double* yes = out[1];
-#pragma omp simd
+    const double* __restrict u = log_odds[0];
+    double* __restrict no = out[0];
+    double* __restrict yes = out[1];
     for (int row = 0; row < rows; ++row) {
-      const double excess = std::log1p(exp_nonpositive(-std::abs(u[row])));
-      no[row] = std::min(-u[row], 0.0) - excess;
-      yes[row] = std::min(u[row], 0.0) - excess;
+      const double size = std::abs(u[row]);
+      const double excess = std::log1p(exp_nonpositive(-size));
+      no[row] = -(u[row] + size) / 2 - excess;
+      yes[row] = (u[row] - size) / 2 - excess;
+    }
+  }
+
+ private:
+  static void differentiate(const std::int32_t* __restrict codes, int rows, const double* __restrict log_odds,
+                            double* __restrict value, double* __restrict first, double* __restrict second) {
+    for (int row = 0; row < rows; ++row) first[row] = codes[row] > 0 ? 1 : -1;
+    for (int row = 0; row < rows; ++row) {
+      const double margin = first[row] * log_odds[row];
+      const double small = exp_nonpositive(-std::abs(margin));
+      const double larger = 1 / (1 + small);
+      value[row] = (margin - std::abs(margin)) / 2 - std::log1p(small);
+      first[row] *= (margin > 0 ? small : 1) * larger;
+      second[row] = -small * larger * larger;
     }
   }
 };

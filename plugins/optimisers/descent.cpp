@@ -27,13 +27,13 @@ class Descent {
         job_(objective.job()),
         order_(order),
         sides_(objective.blocks(order)),
-        sample_(sampling_interval(job_.rows, order == Order::hessian ? job_.largest_block : std::ranges::max(sides_))),
+        sample_(sampling_interval(job_.rows, std::ranges::max(sides_), order)),
         theta_(objective.theta().data(), job_.parameters),
         start_(theta_) {}
 
   /// Many rows say little more than a sample about where to start, and its curvature then serves for all of them.
   void warm_up() {
-    if (sample_ == 1) return;
+    if (sample_ == 1 || job_.rows / sample_ < 16 * job_.largest_block) return;
     every_ = sample_;
     const double noise = static_cast<double>(job_.parameters * sample_) * objective_.row_weight();
     run(order_ == Order::hessian ? 12 : 30, noise / 100, nullptr);
@@ -42,7 +42,8 @@ class Descent {
 
   /// Stops when the gain that the next step promises is at most `least_gain`.
   Termination run(int iterations, double least_gain, Monitor* monitor) {
-    here_ = evaluate(theta_, !has_curvature_);
+    here_ = evaluate(theta_, !has_curvature_ && order_ == Order::hessian);
+    if (!has_curvature_) refresh();
     if (here_.value == infinity) return Termination::stalled;
     if (every_ == 1 && sample_ > 1) pairs_.clear();
     last_gain_ = infinity;
@@ -113,9 +114,9 @@ class Descent {
 
   /// An approximate curvature is renewed ever more rarely, and from a sample if it has dense blocks to pay for.
   void refresh() {
-    const bool sampled = order_ != Order::hessian && std::ssize(sides_) * 8 < job_.parameters && lifetime_ < 32;
+    const bool sampled = order_ != Order::hessian && std::ssize(sides_) * 8 < job_.parameters && lifetime_ < 128;
     evaluate(here_.theta, true, sampled ? sample_ : every_);
-    lifetime_ *= 2;
+    lifetime_ *= 3;
   }
 
   bool retry_with_fresh_curvature() {
@@ -190,7 +191,7 @@ class Descent {
   BlockCholesky curvature_;
   bool has_curvature_ = false;
   int age_ = 0;  // steps since the curvature was taken
-  int lifetime_ = 4;
+  int lifetime_ = 3;
   double last_gain_ = infinity;
   std::deque<Pair> pairs_;
 };

@@ -16,7 +16,7 @@ struct Lbfgs final : Optimiser {
 
   Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {
     return descend(dynamic_cast<Smooth&>(objective),
-                   {.curvature = Order::diagonal, .iterations = 2000, .tolerance = 1e-12}, options, monitor);
+                   {.curvature = Order::diagonal, .iterations = 2000, .tolerance = 1e-10}, options, monitor);
   }
 };
 

@@ -61,9 +61,11 @@ class BlockCholesky {
   std::vector<double> factors_;
 };
 
-/// One block of rows in how many is enough to estimate a Hessian to within a few tenths; 1 if that saves little.
-inline int sampling_interval(std::int64_t rows, std::int64_t largest_block) {
-  const std::int64_t interval = rows / std::max<std::int64_t>(16384, 64 * largest_block);
+/// One block of rows in how many is enough to estimate a Hessian to within a few tenths, or with `Order::diagonal` to
+/// precondition with; 1 if that saves little.
+inline int sampling_interval(std::int64_t rows, std::int64_t largest_block, Order order = Order::hessian) {
+  const std::int64_t interval =
+      rows / (std::max<std::int64_t>(256, largest_block) * (order == Order::hessian ? 64 : 12));
   return interval < 3 ? 1 : static_cast<int>(std::min<std::int64_t>(interval, 32));
 }
 

@@ -19,6 +19,7 @@ inline bool is_singular(const Eigen::MatrixXd& covariance) {
   const Eigen::VectorXd scale = covariance.diagonal().cwiseSqrt().cwiseInverse();
   const Eigen::LLT<Eigen::MatrixXd> factor(scale.asDiagonal() * covariance * scale.asDiagonal());
   if (factor.info() != Eigen::Success) return true;
+  if (factor.rcond() > 100 * copy_tolerance) return false;  // a cheap estimate that is within a small factor
   const Eigen::MatrixXd inverse = factor.matrixL().solve(Eigen::MatrixXd::Identity(scale.size(), scale.size()));
   return !(inverse.colwise().squaredNorm().maxCoeff() < 1 / copy_tolerance);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two matrix products over a block that dense models spend their time in. Eigen's general product packs its
+// The matrix products over a block that dense models spend their time in. Eigen's general product packs its
 // operands first, which at these sizes costs as much as the arithmetic; these work on Eigen's vectors in place.
 // Operands are padded with zeros to `padded(rows)`.
 
@@ -26,23 +26,33 @@ template <int Most, class Tile>
   }
 }
 
-template <int Outputs, class Finish>
-[[gnu::flatten]] void multiply_tile(Panel x, int inputs, int rows, const double* weights, std::ptrdiff_t stride,
-                                    const double* bias, const Finish& finish) {
+/// sums[v][k] = bias[k] + the sum over j of weights[j * stride + k] * x[j], for `Width` vectors of rows from `row` on.
+template <int Width, int Outputs>
+[[gnu::always_inline]] inline void multiply_tile(Panel x, int inputs, int row, const double* weights,
+                                                 std::ptrdiff_t stride, const double* bias,
+                                                 Lanes (&sums)[Width][Outputs]) {
+  for (int v = 0; v < Width; ++v) {
+    for (int k = 0; k < Outputs; ++k) sums[v][k].setConstant(bias[k]);
+  }
+  for (int j = 0; j < inputs; ++j) {
+    Lanes cells[Width];
+    for (int v = 0; v < Width; ++v) cells[v] = load(x[j] + row + v * lanes);
+    for (int k = 0; k < Outputs; ++k) {
+      for (int v = 0; v < Width; ++v) sums[v][k] += cells[v] * weights[j * stride + k];
+    }
+  }
+}
+
+template <int Outputs>
+[[gnu::flatten]] void multiply_outputs(Panel x, int inputs, int rows, const double* weights, std::ptrdiff_t stride,
+                                       const double* bias, Panel out) {
   constexpr int width = Outputs <= 2 ? 4 : 2;
   for (int row = 0; row < padded(rows); row += width * lanes) {
     Lanes sums[width][Outputs];
+    multiply_tile(x, inputs, row, weights, stride, bias, sums);
     for (int v = 0; v < width; ++v) {
-      for (int k = 0; k < Outputs; ++k) sums[v][k].setConstant(bias[k]);
+      for (int k = 0; k < Outputs; ++k) Eigen::Map<Lanes>(out[k] + row + v * lanes) = sums[v][k];
     }
-    for (int j = 0; j < inputs; ++j) {
-      Lanes cells[width];
-      for (int v = 0; v < width; ++v) cells[v] = load(x[j] + row + v * lanes);
-      for (int k = 0; k < Outputs; ++k) {
-        for (int v = 0; v < width; ++v) sums[v][k] += cells[v] * weights[j * stride + k];
-      }
-    }
-    for (int v = 0; v < width; ++v) finish(row + v * lanes, sums[v]);
   }
 }
 
@@ -77,26 +87,51 @@ inline void subtract_column(const double* column, const Group& group, double cen
   std::fill(out + group.size, out + padded(group.size), 0.0);
 }
 
-/// out[k] = bias[k] + sum over j of weights[j * outputs + k] * x[j]
+/// out[k] = bias[k] + the sum over j of weights[j * outputs + k] * x[j]
 inline void multiply(Panel x, int inputs, int rows, const double* weights, const double* bias, int outputs, Panel out) {
   kernel::in_tiles<6>(outputs, [&]<int N>(int first) {
-    kernel::multiply_tile<N>(x, inputs, rows, weights + first, outputs, bias + first, [&](int row, const Lanes* sums) {
-      for (int k = 0; k < N; ++k) Eigen::Map<Lanes>(out[first + k] + row) = sums[k];
-    });
+    kernel::multiply_outputs<N>(x, inputs, rows, weights + first, outputs, bias + first, out.from(first));
   });
 }
 
-/// out = the sum over k of the squares of what `multiply` gives, for square weights that are 0 wherever j > k.
-inline void triangular_squares(Panel x, int size, int rows, const double* weights, const double* bias, double* out) {
-  std::fill_n(out, padded(rows), 0.0);
-  kernel::in_tiles<5>(size, [&]<int N>(int first) {
-    kernel::multiply_tile<N>(x, first + N, rows, weights + first, size, bias + first, [&](int row, const Lanes* sums) {
-      Lanes total = kernel::load(out + row);
-      for (int k = 0; k < N; ++k) total += sums[k].square();
-      Eigen::Map<Lanes>(out + row) = total;
-    });
-  });
-}
+/// A lower triangular matrix L, stored in the order in which it is read.
+class Triangular {
+ public:
+  Triangular() = default;
+  explicit Triangular(const Eigen::MatrixXd& lower) : size_(static_cast<int>(lower.rows())) {
+    for (int end = first_end(); end <= size_; end += tile) {
+      for (int j = 0; j < end; ++j) {
+        for (int k = end - tile; k < end; ++k) weights_.push_back(k >= j ? lower(k, j) : 0);
+      }
+    }
+  }
+
+  /// out = |L x + bias|^2
+  [[gnu::flatten]] void squares(Panel x, int rows, const double* bias, double* out) const {
+    double first_bias[tile] = {};
+    std::copy_n(bias, std::min(first_end(), size_), first_bias + tile - first_end());
+    for (int row = 0; row < rows; row += 2 * lanes) {
+      Lanes totals[2] = {Lanes::Zero(), Lanes::Zero()};
+      const double* weights = weights_.data();
+      for (int end = first_end(); end <= size_; weights += static_cast<std::ptrdiff_t>(end) * tile, end += tile) {
+        Lanes sums[2][tile];
+        kernel::multiply_tile(x, end, row, weights, tile, end <= tile ? first_bias : bias + end - tile, sums);
+        for (int v = 0; v < 2; ++v) {
+          for (int k = 0; k < tile; ++k) totals[v] += sums[v][k].square();
+        }
+      }
+      for (int v = 0; v < 2; ++v) Eigen::Map<Lanes>(out + row + v * lanes) = totals[v];
+    }
+  }
+
+ private:
+  static constexpr int tile = 5;  // rows of L; the first tile, which is the cheapest, is the one padded with zeros
+
+  [[nodiscard]] int first_end() const { return (size_ + tile - 1) % tile + 1; }
+
+  int size_ = 0;
+  std::vector<double> weights_;
+};
 
 enum class Part : std::uint8_t { whole, lower };
 

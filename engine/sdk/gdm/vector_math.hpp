@@ -3,7 +3,9 @@
 // Lets the compiler vectorise plain loops that call these functions, through glibc's libmvec. glibc makes the same
 // declarations itself, but only under -ffast-math, which would break the handling of missing cells.
 
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 extern "C" {
@@ -21,9 +23,9 @@ namespace gdm {
 
 /// exp(x) for x <= 0. Below the smallest normal result it is 0, which spares libmvec its slow path.
 inline double exp_nonpositive(double x) {
-  constexpr double lowest = -700;
-  const double power = std::exp(x > lowest ? x : lowest);
-  return x > lowest ? power : 0;
+  // Written without a choice after the call, which the compiler would turn into a branch around it.
+  const double keep = x > -700 ? 1 : 0;
+  return keep * std::exp(std::bit_cast<double>(std::bit_cast<std::int64_t>(x) & -static_cast<std::int64_t>(x > -700)));
 }
 
 }  // namespace gdm

@@ -1,7 +1,5 @@
 #include "gaussian.hpp"
 
-#include <Eigen/Cholesky>
-#include <gdm/kernels.hpp>
 #include <numbers>
 
 namespace gdm::plugins {
@@ -11,20 +9,25 @@ const double half_log_two_pi = std::log(2 * std::numbers::pi) / 2;
 
 }  // namespace
 
-Whitener::Whitener(const Eigen::MatrixXd& covariance) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(covariance);
-  if (factor.info() != Eigen::Success || !covariance.isApprox(covariance.transpose())) {
+Whitener::Whitener(const Eigen::MatrixXd& covariance) : root(covariance) {
+  if (root.info() != Eigen::Success || !covariance.isApprox(covariance.transpose())) {
     throw ArgumentError("cov", "'cov' must be symmetric and positive definite");
   }
-  inverse_root = factor.matrixL().solve(Eigen::MatrixXd::Identity(covariance.rows(), covariance.rows()));
-  log_constant = inverse_root.diagonal().array().log().sum() - half_log_two_pi * static_cast<double>(covariance.rows());
+  log_constant = -root.matrixLLT().diagonal().array().log().sum() - half_log_two_pi * static_cast<double>(root.rows());
+}
+
+const Triangular& Whitener::inverse_root() const {
+  std::call_once(has_inverse_root_, [&] {
+    inverse_root_ = Triangular(root.matrixL().solve(Eigen::MatrixXd::Identity(root.rows(), root.rows())));
+  });
+  return inverse_root_;
 }
 
 // With the precision P, the missing part m of a residual has the covariance inverse(P_mm) and the mean
 // -inverse(P_mm) P_mo r_o given the part o that is present.
 void Whitener::complete(Panel residuals, int rows, double* corrections, const double* weights,
                         Eigen::MatrixXd* spread) const {
-  std::call_once(has_precision_, [&] { precision_ = inverse_root.transpose() * inverse_root; });
+  std::call_once(has_precision_, [&] { precision_ = root.solve(Eigen::MatrixXd::Identity(root.rows(), root.rows())); });
   const Eigen::Index size = precision_.rows();
   Eigen::VectorXd present(size);
   std::vector<int> gaps;
@@ -77,13 +80,13 @@ Gaussian::Gaussian(const Layout& layout, const Values& values) {
   zeros_.setZero(means_.rows());
   biases_.resizeLike(means_);
   for (int level = 0; level < layout.levels; ++level)
-    biases_.col(level) = whitener(level).inverse_root * (centre_ - mean(level));
+    biases_.col(level) = whitener(level).root.matrixL().solve(centre_ - mean(level));
   close_ = biases_.colwise().norm().maxCoeff() < 1e3;
   if (close_ && whiteners_.size() == 1 && layout.levels > 1) prepare_discriminants();
 }
 
 void Gaussian::prepare_discriminants() {
-  slopes_ = -biases_.transpose() * whitener(0).inverse_root;
+  slopes_ = -whitener(0).root.matrixU().solve(biases_).transpose();
   intercepts_ = whitener(0).log_constant - biases_.colwise().squaredNorm().array() / 2;
 }
 
@@ -119,8 +122,7 @@ void Gaussian::add_scores(Panel residuals, const double* bias, const double* cor
                           double* out) const {
   const Whitener& own = whitener(group.level);
   alignas(64) std::array<double, block_rows> values;
-  triangular_squares(residuals, static_cast<int>(means_.rows()), group.size, own.inverse_root.data(), bias,
-                     values.data());
+  own.inverse_root().squares(residuals, group.size, bias, values.data());
   // A row so far out that its whitened terms overflow with both signs is as impossible as any other overflow.
   for (int i = 0; i < group.size; ++i) values[i] = std::isnan(values[i]) ? -infinity : own.log_constant - values[i] / 2;
   for (int i = 0; i < group.size && corrections != nullptr; ++i) values[i] += corrections[i];
@@ -134,8 +136,7 @@ void Gaussian::score_by_discriminants(Panel centred, Groups groups, Panel scores
   multiply(centred, size, rows, slopes_.data(), intercepts_.data(), levels, scratch);
   double* squares = scratch[levels];
   std::fill_n(squares, rows, 0.0);
-  if (need == Need::absolute)
-    triangular_squares(centred, size, rows, whitener(0).inverse_root.data(), zeros_.data(), squares);
+  if (need == Need::absolute) whitener(0).inverse_root().squares(centred, rows, zeros_.data(), squares);
   for (const Group& group : groups) {
     const double* linear = scratch[group.level];
     double* __restrict out = scores[group.slot];

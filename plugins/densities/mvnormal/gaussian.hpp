@@ -1,8 +1,8 @@
 #pragma once
 
-#include <Eigen/Core>
+#include <Eigen/Cholesky>
 #include <gdm/density.hpp>
-#include <gdm/panel_store.hpp>
+#include <gdm/kernels.hpp>
 #include <mutex>
 
 namespace gdm::plugins {
@@ -19,10 +19,16 @@ class Whitener {
   void complete(Panel residuals, int rows, double* corrections, const double* weights = nullptr,
                 Eigen::MatrixXd* spread = nullptr) const;
 
-  Eigen::MatrixXd inverse_root;  // lower triangular, and |inverse_root * r|^2 = r' covariance^-1 r
-  double log_constant = 0;       // the log-density at the mean
+  /// The inverse of the Cholesky factor: |inverse_root * r|^2 = r' covariance^-1 r.
+  [[nodiscard]] const Triangular& inverse_root() const;
+
+  Eigen::LLT<Eigen::MatrixXd> root;
+  double log_constant = 0;  // the log-density at the mean
 
  private:
+  // Made on first use, which a fit in closed form never reaches.
+  mutable std::once_flag has_inverse_root_;
+  mutable Triangular inverse_root_;
   mutable std::once_flag has_precision_;
   mutable Eigen::MatrixXd precision_;
 };

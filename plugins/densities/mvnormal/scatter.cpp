@@ -5,6 +5,8 @@
 
 namespace gdm::plugins {
 
+constexpr int few_rows = 12;  // fewer are joined one by one
+
 void Scatter::add(std::span<const double* const> columns, const Group& group, Centroid& centroid) {
   const int size = group.size;
   if (size == 0) return;
@@ -16,9 +18,17 @@ void Scatter::add(std::span<const double* const> columns, const Group& group, Ce
   if (weights != nullptr)
     std::transform(weights, weights + size, roots.begin(), [](double weight) { return std::sqrt(weight); });
 
-  make_room(size);
   batch_.mean.resize(size_);
-  const Panel waiting = waiting_.panel();
+  if (size < few_rows) {
+    for (int i = 0; i < size; ++i) {
+      for (Eigen::Index j = 0; j < size_; ++j) batch_.mean[j] = columns[j][group.row(i)];
+      batch_.weight = group.weight(group.row(i));
+      join(centroid, batch_);
+    }
+    return;
+  }
+  make_room(size);
+  const Panel waiting = this->waiting();
   for (Eigen::Index j = 0; j < size_; ++j) {
     double* __restrict out = waiting[j] + filled_;
     const double pivot = columns[j][group.row(0)];
@@ -35,7 +45,7 @@ void Scatter::add(std::span<const double* const> columns, const Group& group, Ce
     }
     batch_.mean[j] = pivot + shift;
   }
-  if (size > 1) filled_ += size;
+  filled_ += size;
   join(centroid, batch_);
 }
 
@@ -48,13 +58,12 @@ void Scatter::join(Centroid& into, const Centroid& from) {
   make_room(1);
   const double share = from.weight / (into.weight + from.weight);
   const double root = std::sqrt(into.weight * share);
-  const Panel waiting = waiting_.panel();
-  for (Eigen::Index j = 0; j < size_; ++j) {
-    const double step = from.mean[j] - into.mean[j];
-    waiting[j][filled_] = root * step;
-    into.mean[j] = share < 0.5 ? into.mean[j] + share * step : from.mean[j] - (1 - share) * step;
+  waiting_.row(filled_++) = root * (from.mean - into.mean);
+  if (share <= 0.5) {
+    into.mean += share * (from.mean - into.mean);
+  } else {
+    into.mean = from.mean - (1 - share) * (from.mean - into.mean);
   }
-  ++filled_;
   into.weight += from.weight;
 }
 
@@ -76,14 +85,16 @@ Eigen::MatrixXd& Scatter::sum() {
 }
 
 void Scatter::make_room(int rows) {
-  waiting_.reserve(size_);
-  if (filled_ + rows > block_rows + 1) flush();
+  if (filled_ + rows + lanes - 1 <= waiting_.rows()) return;
+  flush();
+  const int wanted = std::clamp(4 * rows / 16 * 16, 48, block_rows) + 8;
+  if (wanted > waiting_.rows()) waiting_.resize(wanted, size_);
 }
 
 void Scatter::flush() {
   if (filled_ == 0) return;
   if (sum_.size() == 0) sum_.setZero(size_, size_);
-  const Panel waiting = waiting_.panel();
+  const Panel waiting = this->waiting();
   for (Eigen::Index j = 0; j < size_; ++j) std::fill_n(waiting[j] + filled_, lanes - 1, 0.0);
   add_dots(waiting, static_cast<int>(size_), waiting, static_cast<int>(size_), filled_, sum_.data(), size_,
            Part::lower);

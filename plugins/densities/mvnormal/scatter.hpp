@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <gdm/panel_store.hpp>
+#include <gdm/block.hpp>
 
 namespace gdm::plugins {
 
@@ -30,10 +30,11 @@ class Scatter {
  private:
   void make_room(int rows);
   void flush();
+  Panel waiting() { return {.data = waiting_.data(), .stride = waiting_.rows()}; }
 
   Eigen::Index size_;
-  Eigen::MatrixXd sum_;  // its upper triangle; made on first use
-  PanelStore waiting_;
+  Eigen::MatrixXd sum_;      // its upper triangle; made on first use
+  Eigen::MatrixXd waiting_;  // a few groups' worth of rows, so that many small levels stay in the cache together
   int filled_ = 0;
   Centroid batch_;
 };

@@ -12,11 +12,13 @@ Design::Design(const std::vector<ColumnInfo>& columns, std::vector<Input> descri
     dense += inputs[i].size = inputs[i].gaps ? 2 : 1;
   }
   features = dense;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].kind == Kind::number) continue;
-    inputs[i].first = features;
-    features = inputs[i].feature_of(static_cast<std::int32_t>(columns[i].levels.size()));
-    inputs[i].size = features - inputs[i].first;
+  for (const Kind kind : {Kind::category, Kind::counts}) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].kind != kind) continue;
+      inputs[i].first = features;
+      features = inputs[i].feature_of(static_cast<std::int32_t>(columns[i].levels.size()));
+      inputs[i].size = features - inputs[i].first;
+    }
   }
 }
 
@@ -73,16 +75,20 @@ void DesignBlock::load_sparse(const Design& design, const Block& block) {
   }
   entries_.resize(starts_[rows]);
   std::array<Entry*, block_rows> next;
-  for (int row = 0; row < rows; ++row) next[row] = entries_.data() + starts_[row];
+  for (int row = 0; row < rows; ++row) next[row] = entries_.data() + starts_[row] + categories;
+  std::ptrdiff_t place = -categories;
+  for (std::size_t i = 0; i < design.inputs.size(); ++i) {
+    if (design.inputs[i].kind != Kind::category) continue;
+    const std::int32_t* codes = block.columns[i].codes;
+    const int first = design.inputs[i].feature_of(0);
+    for (int row = 0, end = rows; row < end; ++row) next[row][place] = {.feature = first + codes[row], .value = 1};
+    ++place;
+  }
   for (std::size_t i = 0; i < design.inputs.size(); ++i) {
     const Cells& cells = block.columns[i];
-    const int first = design.inputs[i].feature_of(0);
-    if (design.inputs[i].kind == Kind::category) {
-      for (int row = 0; row < rows; ++row) *next[row]++ = {.feature = first + cells.codes[row], .value = 1};
-    } else if (design.inputs[i].kind == Kind::counts) {
-      for (int row = 0; row < rows; ++row) {
-        for (auto e = cells.starts[row]; e < cells.starts[row + 1]; ++e)
-          *next[row]++ = {.feature = first + cells.codes[e], .value = cells.numbers[e]};
+    for (int row = 0; row < rows && cells.starts != nullptr; ++row) {
+      for (auto e = cells.starts[row]; e < cells.starts[row + 1]; ++e) {
+        *next[row]++ = {.feature = design.inputs[i].first + cells.codes[e], .value = cells.numbers[e]};
       }
     }
   }

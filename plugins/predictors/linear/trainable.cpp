@@ -17,7 +17,7 @@ class LinearTrainable::LinearTape final : public Tape {
         gradient_(order >= Order::gradient ? owner.survey_.weights.size() : 0) {
     if (order < Order::diagonal) return;
     const int learned = owner.outputs_ - owner.first_output_;
-    grams_.assign(order == Order::hessian ? triangle_size(learned) : learned, Gram(design_, owner.gram_width(order)));
+    grams_.assign(order == Order::hessian ? triangle_size(learned) : 1, Gram(design_, owner.gram_width(order)));
   }
 
   void forward(const Block& inputs, Panel outputs) override {
@@ -38,13 +38,7 @@ class LinearTrainable::LinearTape final : public Tape {
           gradient_[static_cast<std::ptrdiff_t>(feature) * outputs + k] += value * slope;
       }
     }
-    thread_local PanelStore scratch;
-    for (int k = skipped; k < outputs && !grams_.empty(); ++k) {
-      for (int l = order_ == Order::hessian ? skipped : k; l <= k; ++l) {
-        gram(k, l).add(rows, second[order_ == Order::hessian ? triangle_index(k, l) : k],
-                       scratch.reserve(design_.dense));
-      }
-    }
+    if (!grams_.empty()) add_curvature(second);
   }
 
   void merge(Tape& later) override {
@@ -71,6 +65,7 @@ class LinearTrainable::LinearTape final : public Tape {
               meanings[start + i].unit * gram(a.output, b.output)(a.feature, b.feature) * meanings[start + j].unit;
         }
       }
+      if (order_ == Order::hessian && owner_.floating_intercepts_) pin_intercepts(curvature);
       start += side;
       curvature = curvature.subspan(side * side);
     }
@@ -83,9 +78,37 @@ class LinearTrainable::LinearTape final : public Tape {
     return shared;
   }
 
+  /// The approximation gives every output the block of their mean curvature. That costs one product instead of one
+  /// for each output, and keeps steps out of the flat direction in which all outputs move together.
+  void add_curvature(Panel second) {
+    thread_local PanelStore store;
+    const Panel scratch = store.reserve(design_.dense);
+    const int outputs = owner_.outputs_;
+    if (order_ != Order::hessian) {
+      Eigen::Map<Eigen::MatrixXd> diagonal(second.data, second.stride, outputs);
+      diagonal.col(0) = diagonal.rowwise().mean().eval();
+      grams_[0].add(block(), second[0], scratch);
+      return;
+    }
+    for (int k = owner_.first_output_; k < outputs; ++k) {
+      for (int l = owner_.first_output_; l <= k; ++l) gram(k, l).add(block(), second[triangle_index(k, l)], scratch);
+    }
+  }
+
+  /// Moving all intercepts together changes nothing, and the gradient has no part in that direction. Giving it some
+  /// curvature makes the Hessian invertible and leaves Newton's step as it is.
+  void pin_intercepts(std::span<double> hessian) const {
+    const std::size_t side = owner_.places_.size();
+    const std::size_t per_output = side / owner_.outputs_;
+    const double curvature = hessian[0] / owner_.outputs_;
+    for (std::size_t i = 0; i < side; i += per_output) {
+      for (std::size_t j = 0; j < side; j += per_output) hessian[i * side + j] += curvature;
+    }
+  }
+
   Gram& gram(int k, int l) {
     const int skipped = owner_.first_output_;
-    return grams_[order_ == Order::hessian ? triangle_index(k - skipped, l - skipped) : k - skipped];
+    return grams_[order_ == Order::hessian ? triangle_index(k - skipped, l - skipped) : 0];
   }
 
   const LinearTrainable& owner_;
@@ -108,7 +131,7 @@ LinearTrainable::LinearTrainable(const PredictorLayout& layout, Survey survey)
   for (int k = first_output_; k < outputs_; ++k) {
     for (int f = 0; f < survey_.design.features; ++f) {
       const Survey::FeatureInfo& feature = survey_.features[f];
-      if (feature.use != Use::learned || (layout.relative && k == 0 && !(f == 0 ? intercept_pinned : weights_pinned)))
+      if (feature.use != Use::learned || (layout.relative && k == 0 && !(weights_pinned || f == 0)))
         continue;
       places_.push_back({.feature = f, .output = k});
       meanings_.push_back({.parameter = f == 0 ? intercept_parameter : weights_parameter,
