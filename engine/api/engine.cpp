@@ -27,11 +27,11 @@ Table kept_columns(Dataset& data, const std::vector<std::string>& keep) {
       throw Error(fmt::format("{}: there is no column '{}' to keep; {}", data.name(), name,
                               dsl::suggest(name, data.header(), "columns")));
     }
-    requests.push_back({.name = name, .kind = Kind::category});
+    requests.push_back({.name = name, .kind = Kind::text});
   }
   data.load(requests);
   Table table{.rows = data.rows(), .columns = {}};
-  for (const std::string& name : keep) table.columns.push_back(data.column(name, Kind::category));
+  for (const std::string& name : keep) table.columns.push_back(data.column(name, Kind::text));
   return table;
 }
 
@@ -130,7 +130,7 @@ Metrics Engine::evaluate(const Model& model, Dataset& data) const {
   double loss = 0;
   double total = 0;
   for (std::int64_t row = 0; row < frame.rows; ++row) {
-    if (actual.blocks[row / block_rows].missing(static_cast<int>(row % block_rows)) || frame.weight(row) == 0) continue;
+    if (actual.is_missing(row) || frame.weight(row) == 0) continue;
     const double p = is_category ? predicted.by_level[actual.code(row)]->number(row) : 0;
     if (!(p > 1e-200) && !marginal) marginal = score_rows(model, blind, silent);
     const double log_p = p > 1e-200                        ? std::log(p)

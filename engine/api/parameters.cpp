@@ -1,5 +1,6 @@
 #include "api/parameters.hpp"
 
+#include "model/constants.hpp"
 #include "model/regression.hpp"
 
 namespace gdm {
@@ -30,20 +31,15 @@ std::vector<ParameterRow> parameter_rows(const Model& model, const Factor& facto
   for (std::size_t p = 0; p < factor.values.size(); ++p) {
     const Parameter& parameter = factor.density().description.parameters[p];
     const Value& value = factor.values[p];
+    const std::vector<std::string> terms = term_names(parameter, columns);
     const bool by_level = value.role == Role::learned || (factor.layout.levels == 1 && !factor.combinations.empty());
     for (int level = 0; level < (by_level ? factor.layout.levels : 1); ++level) {
       const std::string given = by_level ? model.combination_name(factor, factor.combination(level)) : "";
       for (std::size_t i = 0; i < value.size; ++i) {
-        const bool by_column = parameter.shape == Shape::per_column || parameter.shape == Shape::square;
-        rows.push_back({.variable = columns[parameter.shape == Shape::square ? i / columns.size()
-                                            : by_column                      ? i
-                                                                             : 0]
-                                        .name,
+        rows.push_back({.variable = columns[i * columns.size() / value.size].name,
                         .given = given,
                         .parameter = parameter.name,
-                        .term = by_column                             ? columns[i % columns.size()].name
-                                : parameter.shape == Shape::per_level ? columns[0].levels[i]
-                                                                      : "",
+                        .term = terms.empty() ? "" : terms[i % terms.size()],
                         .estimate = value.at(level)[i]});
       }
     }

@@ -107,9 +107,11 @@ std::string parameters_text(const Model& model) {
   for_each_line(model, [&](std::span<const Factor> factors) {
     text += (text.empty() ? "" : "\n") + resolved_line(model, factors) + '\n';
     const Factor& first = factors.front();
-    const auto is_scalar = [](const Parameter& parameter) { return parameter.shape == Shape::scalar; };
-    const bool scalars =
-        !first.is_regression() && std::ranges::all_of(first.density().description.parameters, is_scalar);
+    const auto is_scalar = [](const Parameter& parameter) {
+      return parameter.shape == Shape::scalar || parameter.shape == Shape::opaque;
+    };
+    const bool scalars = !first.is_regression() && first.layout.columns[0].kind != Kind::counts &&
+                         std::ranges::all_of(first.density().description.parameters, is_scalar);
     const bool several = first.children != factors.back().children || first.children.size() > 1;
     Pivot pivot;
     for (const Factor& factor : factors) {

@@ -14,6 +14,7 @@ std::string plugins_text(const Registry& registry) {
     grid.push_back(
         {description.name, description.summary.empty() ? "from " + entry.library.string() : description.summary});
     for (const Parameter& parameter : description.parameters) {
+      if (parameter.shape == Shape::opaque) continue;
       grid.push_back({fmt::format("  {}", parameter.name),
                       fmt::format("  {}{}", describe(parameter.domain),
                                   parameter.shape == Shape::per_column ? ", for each column" : "")});

@@ -11,6 +11,17 @@ Arena::~Arena() {
   for (const auto slab : slabs_) munmap(slab.data(), slab.size());
 }
 
+void Arena::adopt(std::span<std::string_view> texts) {
+  std::size_t size = 0;
+  for (const std::string_view text : texts) size += text.size();
+  char* next = allocate<char>(size);
+  for (std::string_view& text : texts) {
+    const char* copy = next;
+    next = std::ranges::copy(text, next).out;
+    text = {copy, text.size()};
+  }
+}
+
 std::byte* Arena::allocate_bytes(std::size_t size) {
   constexpr std::size_t first_slab = 1 << 20;
   constexpr std::size_t later_slab = 64 << 20;

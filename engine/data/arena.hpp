@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <mutex>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace gdm {
@@ -21,6 +22,9 @@ class Arena {
   T* allocate(std::size_t size) {
     return reinterpret_cast<T*>(allocate_bytes(size * sizeof(T)));
   }
+
+  /// Copies the texts into the arena, and points them at their copies.
+  void adopt(std::span<std::string_view> texts);
 
  private:
   std::byte* allocate_bytes(std::size_t size);

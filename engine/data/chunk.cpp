@@ -83,13 +83,15 @@ class ChunkParser {
     };
     double* numbers = next_row(chunk_.numbers, plan_.numbers);
     std::int32_t* codes = next_row(chunk_.codes, plan_.categories);
+    std::string_view* texts = next_row(chunk_.texts, plan_.texts);
     std::size_t fields = 0;
     for (const FieldPlan::Field field : plan_.fields) {
-      const bool only_number = field.number != FieldPlan::unused && field.category == FieldPlan::unused;
+      const bool only_number = field.number != FieldPlan::unused && (field.category & field.text) == FieldPlan::unused;
       if (!only_number || !numbers_are_plain_ || !read_plain_number(numbers[field.number])) {
         const std::string_view cell = cursor_.field();
         if (field.number != FieldPlan::unused) numbers[field.number] = number_of(cell, chunk_.strays[field.number]);
         if (field.category != FieldPlan::unused) codes[field.category] = code_of(cell, field.category);
+        if (field.text != FieldPlan::unused) require_utf8(texts[field.text] = text_of(cell));
       }
       ++fields;
       if (!cursor_.advance()) return fields;
@@ -131,17 +133,25 @@ class ChunkParser {
     return missing_number;
   }
 
+  [[nodiscard]] std::string_view text_of(std::string_view cell) const {
+    if (is_missing(cell)) return {};
+    return cell[0] == '\'' && looks_like_formula(cell) ? cell.substr(1) : cell;  // without the writer's guard
+  }
+
   std::int32_t code_of(std::string_view cell, int column) {
-    if (is_missing(cell)) return empty_code;
-    if (cell[0] == '\'' && looks_like_formula(cell)) cell.remove_prefix(1);  // the writer's guard
+    cell = text_of(cell);
+    if (cell.empty()) return empty_code;
     Dictionary& dictionary = chunk_.dictionaries[column];
     const std::int32_t known = dictionary.size();
     const std::int32_t code = dictionary.insert(cell);
-    if (code == known && !is_utf8(cell)) {
-      fail(cursor_.lines,
-           fmt::format("{} is not UTF-8; name the file's encoding, as in --encoding windows-1252", quote(cell)));
-    }
+    if (code == known) require_utf8(cell);
     return code;
+  }
+
+  void require_utf8(std::string_view cell) {
+    if (is_utf8(cell)) return;
+    fail(cursor_.lines,
+         fmt::format("{} is not UTF-8; name the file's encoding, as in --encoding windows-1252", quote(cell)));
   }
 
   Chunk& chunk_;

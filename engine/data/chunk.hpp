@@ -17,12 +17,14 @@ struct FieldPlan {
   struct Field {
     int number = unused;    // among the columns of numbers
     int category = unused;  // among the columns of categories
+    int text = unused;
   };
 
   const CsvFile* file = nullptr;
   std::vector<Field> fields;
   int numbers = 0;
   int categories = 0;
+  int texts = 0;
   std::vector<std::string> missing;
 };
 
@@ -50,9 +52,10 @@ struct Chunk {
   std::string text;
   std::int64_t rows = 0;
   std::int64_t lines = 0;
-  std::int64_t empty_rows = 0;      // skipped, although they might have been meant as rows
-  std::vector<double> numbers;      // row by row
-  std::vector<std::int32_t> codes;  // row by row, into `dictionaries`
+  std::int64_t empty_rows = 0;          // skipped, although they might have been meant as rows
+  std::vector<double> numbers;          // row by row
+  std::vector<std::int32_t> codes;      // row by row, into `dictionaries`
+  std::vector<std::string_view> texts;  // row by row, into `text`
   std::vector<Dictionary> dictionaries;
   std::vector<Strays> strays;
   std::vector<Mark> marks;  // the rows that are not on the line after the previous row's

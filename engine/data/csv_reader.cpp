@@ -28,6 +28,7 @@ FieldPlan plan_fields(const CsvFile& file, const Reading& reading, const ReadOpt
   };
   for (const auto& column : reading.numbers) field(column->info.name).number = plan.numbers++;
   for (const auto& column : reading.categories) field(column->info.name).category = plan.categories++;
+  for (const auto& column : reading.texts) field(column->info.name).text = plan.texts++;
   return plan;
 }
 
@@ -35,11 +36,13 @@ FieldPlan plan_fields(const CsvFile& file, const Reading& reading, const ReadOpt
 struct Store {
   double* numbers;
   std::int32_t* codes;
+  std::string_view* texts;
 };
 
 /// A chunk on its way from the file into the table.
 struct Parcel {
   Chunk chunk;
+  std::vector<Extent> extents;  // of the numbers in all the chunks that it has carried
   double share_read = 0;
   std::int64_t first_row = 0;
   std::vector<Store> stores;                     // the blocks that its rows fall in
@@ -87,6 +90,7 @@ class Reader {
       column.rows = reading_.rows;
       column.blocks.reserve(stores_.size());
       for (const Store& store : stores_) column.blocks.push_back({.numbers = store.numbers + c * block_stride});
+      for (const Parcel& parcel : parcels_) column.extent.merge(parcel.extents[c]);
       if (reading_.strays[c].missing > 0) column.count_missing();
     }
     for (std::size_t c = 0; c < reading_.categories.size(); ++c) {
@@ -96,6 +100,12 @@ class Reader {
       for (std::int32_t code = 0; code < dictionaries_[c].size(); ++code) {
         column.info.levels.emplace_back(dictionaries_[c][code]);
       }
+      column.count_missing();
+    }
+    for (std::size_t c = 0; c < reading_.texts.size(); ++c) {
+      Column& column = *reading_.texts[c];
+      column.rows = reading_.rows;
+      for (const Store& store : stores_) column.blocks.push_back({.texts = store.texts + c * block_stride});
       column.count_missing();
     }
   }
@@ -120,7 +130,8 @@ class Reader {
 
     while (std::ssize(stores_) < blocks_for(reading_.rows)) {
       stores_.push_back({.numbers = arena.allocate<double>(reading_.numbers.size() * block_stride),
-                         .codes = arena.allocate<std::int32_t>(reading_.categories.size() * block_stride)});
+                         .codes = arena.allocate<std::int32_t>(reading_.categories.size() * block_stride),
+                         .texts = arena.allocate<std::string_view>(reading_.texts.size() * block_stride)});
     }
     parcel.stores.assign(stores_.begin() + parcel.first_row / block_rows, stores_.end());
     parcel.codes.resize(dictionaries_.size());
@@ -145,6 +156,7 @@ class Reader {
   void copy(Parcel& parcel) {
     const std::size_t numbers = reading_.numbers.size();
     const std::size_t categories = reading_.categories.size();
+    parcel.extents.resize(numbers);
     std::int64_t done = 0;
     for (const Store& store : parcel.stores) {
       const std::int64_t start = (parcel.first_row + done) % block_rows;
@@ -153,11 +165,17 @@ class Reader {
         const double* from = parcel.chunk.numbers.data() + done * numbers + c;
         double* to = store.numbers + c * block_stride + start;
         for (std::int64_t row = 0; row < rows; ++row) to[row] = from[row * numbers];
+        parcel.extents[c].add(to, rows);
       }
       for (std::size_t c = 0; c < categories; ++c) {
         const std::int32_t* from = parcel.chunk.codes.data() + done * categories + c;
         std::int32_t* to = store.codes + c * block_stride + start;
         for (std::int64_t row = 0; row < rows; ++row) to[row] = parcel.codes[c][from[row * categories] - empty_code];
+      }
+      for (std::size_t c = 0, texts = reading_.texts.size(); c < texts; ++c) {
+        std::string_view* to = store.texts + c * block_stride + start;
+        for (std::int64_t row = 0; row < rows; ++row) to[row] = parcel.chunk.texts[(done + row) * texts + c];
+        reading_.texts[c]->arena->adopt({to, to + rows});
       }
       done += rows;
     }
@@ -185,16 +203,17 @@ std::string Places::of(std::int64_t row) const {
   return fmt::format("{}:{}", files_[mark.file], mark.line + row - mark.row);
 }
 
-Reading read_columns(const std::vector<CsvFile>& files, const std::vector<std::string>& numbers,
-                     const std::vector<std::string>& categories, const ReadOptions& options, Reporter& reporter) {
+Reading read_columns(const std::vector<CsvFile>& files, const std::vector<ColumnInfo>& columns,
+                     const ReadOptions& options, Reporter& reporter) {
   const auto arena = std::make_shared<Arena>();
-  const auto column = [&](const std::string& name, Kind kind) {
-    return std::make_shared<Column>(ColumnInfo{.name = name, .kind = kind}, 0, arena);
-  };
   Reading reading;
-  for (const std::string& name : numbers) reading.numbers.push_back(column(name, Kind::number));
-  for (const std::string& name : categories) reading.categories.push_back(column(name, Kind::category));
-  reading.strays.resize(numbers.size());
+  for (const ColumnInfo& info : columns) {
+    auto& of_its_kind = info.kind == Kind::number ? reading.numbers
+                        : info.kind == Kind::text ? reading.texts
+                                                  : reading.categories;
+    of_its_kind.push_back(std::make_shared<Column>(info, 0, arena));
+  }
+  reading.strays.resize(reading.numbers.size());
   Reader reader(reading, reporter);
   for (const CsvFile& file : files) reader.read(plan_fields(file, reading, options), *arena);
   reader.finish();

@@ -28,12 +28,13 @@ struct Reading {
   std::int64_t empty_rows = 0;
   std::vector<std::shared_ptr<Column>> numbers;
   std::vector<std::shared_ptr<Column>> categories;  // with levels in the order of their first appearance
-  std::vector<Strays> strays;                       // for each of `numbers`
+  std::vector<std::shared_ptr<Column>> texts;
+  std::vector<Strays> strays;  // for each of `numbers`
   Places places;
 };
 
 /// Reads the named columns of the files, one file after another, on all threads.
-Reading read_columns(const std::vector<CsvFile>& files, const std::vector<std::string>& numbers,
-                     const std::vector<std::string>& categories, const ReadOptions& options, Reporter& reporter);
+Reading read_columns(const std::vector<CsvFile>& files, const std::vector<ColumnInfo>& columns,
+                     const ReadOptions& options, Reporter& reporter);
 
 }  // namespace gdm

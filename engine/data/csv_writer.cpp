@@ -12,7 +12,7 @@ namespace {
 
 class RowFormatter {
  public:
-  RowFormatter(const Table& table, Formulas formulas) : table_(table) {
+  RowFormatter(const Table& table, Formulas formulas) : table_(table), formulas_(formulas) {
     for (const ColumnPtr& column : table.columns) {
       auto& cells = levels_.emplace_back();
       for (const std::string& level : column->info.levels) cells.push_back(csv_cell(level, formulas));
@@ -27,7 +27,9 @@ class RowFormatter {
       for (std::size_t c = 0; c < table_.columns.size(); ++c) {
         const Column& column = *table_.columns[c];
         if (c > 0) text += ',';
-        if (column.info.kind != Kind::number) {
+        if (column.info.kind == Kind::text) {
+          text += csv_cell(column.text(row), formulas_);
+        } else if (column.info.kind == Kind::category) {
           if (column.code(row) >= 0) text += levels_[c][column.code(row)];
         } else if (!std::isnan(column.number(row))) {
           text.append(digits.data(),
@@ -43,6 +45,7 @@ class RowFormatter {
 
  private:
   const Table& table_;
+  Formulas formulas_;
   std::vector<std::vector<std::string>> levels_;
 };
 

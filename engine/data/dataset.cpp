@@ -44,23 +44,24 @@ void Dataset::load(const std::vector<Request>& requests) {
     if (kind == Kind::number) must_be_numbers.insert(name);
     if (!kind) undecided.insert(name);
   }
-  const auto in_file_order = [&](Kind kind) {
-    std::vector<std::string> names;
-    std::ranges::copy_if(header_, std::back_inserter(names), [&](auto& name) { return wanted[kind].erase(name) > 0; });
-    names.insert(names.end(), wanted[kind].begin(), wanted[kind].end());  // absent: the reader names them
-    return names;
-  };
-
   if (!wanted.empty() || rows_ < 0) {
-    const std::vector<std::string> numbers = in_file_order(Kind::number);
-    const Reading reading = read(numbers, in_file_order(Kind::category));
-    std::vector<std::string> again;
+    std::vector<ColumnInfo> columns;
+    for (auto& [kind, names] : wanted) {
+      for (const std::string& name : header_) {
+        if (names.erase(name) > 0) columns.push_back({.name = name, .kind = kind});
+      }
+      for (const std::string& name : names) columns.push_back({.name = name, .kind = kind});  // the reader refuses it
+    }
+    const Reading reading = read(columns);
+    std::vector<std::string> numbers;
+    for (const auto& column : reading.numbers) numbers.push_back(column->info.name);
+    std::vector<ColumnInfo> again;
     std::optional<std::size_t> first_fault;
     for (std::size_t c = 0; c < numbers.size(); ++c) {
       const Strays& strays = reading.strays[c];
       if (strays.first_row < 0) continue;
       if (!must_be_numbers.contains(numbers[c]) && !are_strays(strays.words, rows_ - strays.missing - strays.words)) {
-        again.push_back(numbers[c]);
+        again.push_back({.name = numbers[c], .kind = Kind::category});
       } else if (!first_fault || strays.first_row < reading.strays[*first_fault].first_row) {
         first_fault = c;
       }
@@ -68,7 +69,7 @@ void Dataset::load(const std::vector<Request>& requests) {
     if (first_fault) {
       fail_stray(numbers[*first_fault], reading.strays[*first_fault], !must_be_numbers.contains(numbers[*first_fault]));
     }
-    if (!again.empty()) read({}, again);
+    if (!again.empty()) read(again);
   }
 
   for (const std::string& name : undecided) {
@@ -90,9 +91,9 @@ Dataset Dataset::where(const Column& keep) const {
   return result;
 }
 
-Reading Dataset::read(const std::vector<std::string>& numbers, const std::vector<std::string>& categories) {
+Reading Dataset::read(const std::vector<ColumnInfo>& columns) {
   const Stopwatch watch;
-  Reading reading = read_columns(files_, numbers, categories, options_, *reporter_);
+  Reading reading = read_columns(files_, columns, options_, *reporter_);
   if (rows_ >= 0 && rows_ != reading.rows) throw Error(fmt::format("'{}' changed while it was being read", name()));
   if (rows_ < 0 && reading.empty_rows > 0) {
     reporter_->note(fmt::format("skipped {} with no cell filled", counted(reading.empty_rows, "row")));
@@ -102,10 +103,11 @@ Reading Dataset::read(const std::vector<std::string>& numbers, const std::vector
   const auto keep = [&](const ColumnPtr& column) {
     columns_[{column->info.name, column->info.kind}] = selection_ ? select_rows(*column, *selection_) : column;
   };
-  for (std::size_t c = 0; c < numbers.size(); ++c) {
+  for (std::size_t c = 0; c < reading.numbers.size(); ++c) {
     if (reading.strays[c].first_row < 0) keep(reading.numbers[c]);
   }
   std::ranges::for_each(reading.categories, keep);
+  std::ranges::for_each(reading.texts, keep);
   seconds_ += watch.seconds();
   return reading;
 }

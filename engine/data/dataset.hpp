@@ -45,7 +45,7 @@ class Dataset {
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
-  Reading read(const std::vector<std::string>& numbers, const std::vector<std::string>& categories);
+  Reading read(const std::vector<ColumnInfo>& columns);
   void refuse_if_numbers(const Column& category) const;
   [[noreturn]] void fail_stray(const std::string& column, const Strays& strays, bool inferred) const;
 

@@ -7,6 +7,19 @@
 
 namespace gdm {
 
+void Extent::add(const double* numbers, std::int64_t size) {
+  double low = lowest;
+  double high = highest;
+#pragma omp simd reduction(min : low) reduction(max : high)
+  for (std::int64_t i = 0; i < size; ++i) {
+    const double below = std::isnan(numbers[i]) ? infinity : numbers[i];
+    const double above = std::isnan(numbers[i]) ? -infinity : numbers[i];
+    low = below < low ? below : low;
+    high = above > high ? above : high;
+  }
+  *this = {.lowest = low, .highest = high};
+}
+
 Column::Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<Arena> memory)
     : info(std::move(description)), rows(row_count), blocks(blocks_for(rows)), arena(std::move(memory)) {
   const std::size_t size = blocks.size() * block_rows;
@@ -16,6 +29,36 @@ Column::Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<A
   } else if (info.kind == Kind::category) {
     const auto* codes = arena->allocate<std::int32_t>(size);
     for (std::size_t b = 0; b < blocks.size(); ++b) blocks[b].codes = codes + b * block_rows;
+  } else if (info.kind == Kind::text) {
+    const auto* texts = arena->allocate<std::string_view>(size);
+    for (std::size_t b = 0; b < blocks.size(); ++b) blocks[b].texts = texts + b * block_rows;
+  }
+}
+
+void Column::prepare(CellWriter& writer, std::int64_t block) const {
+  const int size = rows_in_block(rows, block);
+  writer.numbers.assign(info.kind == Kind::number ? size : 0, missing_number);
+  writer.codes.assign(info.kind == Kind::category ? size : 0, empty_code);
+  writer.texts.assign(info.kind == Kind::text ? size : 0, {});
+  writer.starts.clear();
+  writer.absent.clear();
+}
+
+void Column::store(const CellWriter& written, std::int64_t block) {
+  const auto keep = [&]<class T>(const std::vector<T>& cells) -> const T* {
+    return std::ranges::copy(cells, arena->allocate<T>(cells.size() + 1)).out - cells.size();
+  };
+  if (info.kind == Kind::number) {
+    std::ranges::copy(written.numbers, numbers(block));
+  } else if (info.kind == Kind::category) {
+    std::ranges::copy(written.codes, codes(block));
+  } else if (info.kind == Kind::text) {
+    arena->adopt({texts(block), std::ranges::copy(written.texts, texts(block)).out});
+  } else {
+    blocks[block] = {.numbers = keep(written.numbers),
+                     .codes = keep(written.codes),
+                     .starts = keep(written.starts),
+                     .absent = keep(written.absent)};
   }
 }
 
@@ -53,11 +96,17 @@ ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::i
 
 ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows) {
   auto result =
-      std::make_shared<Column>(ColumnInfo{.name = column.info.name, .kind = column.info.kind}, std::ssize(rows));
+      std::make_shared<Column>(ColumnInfo{.name = column.info.name, .kind = column.info.kind}, std::ssize(rows),
+                               column.info.kind == Kind::text ? column.arena : std::make_shared<Arena>());
   std::vector<std::int32_t> codes(column.info.levels.size(), empty_code);
   for (std::int64_t row = 0; row < result->rows; ++row) {
     if (column.info.kind == Kind::number) {
       result->numbers(row / block_rows)[row % block_rows] = column.number(rows[row]);
+      result->extent.add(&result->numbers(row / block_rows)[row % block_rows], 1);
+      continue;
+    }
+    if (column.info.kind == Kind::text) {
+      result->texts(row / block_rows)[row % block_rows] = column.text(rows[row]);
       continue;
     }
     const std::int32_t code = column.code(rows[row]);

@@ -14,22 +14,46 @@ constexpr int rows_in_block(std::int64_t rows, std::int64_t block) {
   return static_cast<int>(std::min<std::int64_t>(block_rows, rows - block * block_rows));
 }
 
+/// The least and the greatest of some numbers.
+struct Extent {
+  double lowest = infinity;
+  double highest = -infinity;
+
+  /// Skips those that are missing.
+  void add(const double* numbers, std::int64_t size);
+  void merge(Extent other) {
+    *this = {.lowest = std::min(lowest, other.lowest), .highest = std::max(highest, other.highest)};
+  }
+};
+
 /// A column in blocks, cut by row number. It is filled once, then shared and never changed.
 struct Column {
   ColumnInfo info;
   std::int64_t rows = 0;
   std::int64_t missing = 0;  // cells
+  Extent extent;             // of numbers read from a file
   std::vector<Cells> blocks;
   std::shared_ptr<Arena> arena;
 
-  /// A column to be filled. Numbers and categories get their memory here.
+  /// A column to be filled. All but counts get their memory here.
   Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<Arena> memory = std::make_shared<Arena>());
 
   double* numbers(std::int64_t block) { return const_cast<double*>(blocks[block].numbers); }
   std::int32_t* codes(std::int64_t block) { return const_cast<std::int32_t*>(blocks[block].codes); }
+  std::string_view* texts(std::int64_t block) { return const_cast<std::string_view*>(blocks[block].texts); }
+  /// Readies a writer for one of its blocks.
+  void prepare(CellWriter& writer, std::int64_t block) const;
+  /// Fills a block with what a plugin wrote.
+  void store(const CellWriter& written, std::int64_t block);
   /// Call after filling a column that may have gaps.
   void count_missing();
 
+  [[nodiscard]] bool is_missing(std::int64_t row) const {
+    return blocks[row / block_rows].missing(static_cast<int>(row % block_rows));
+  }
+  [[nodiscard]] std::string_view text(std::int64_t row) const {
+    return blocks[row / block_rows].texts[row % block_rows];
+  }
   [[nodiscard]] double number(std::int64_t row) const { return blocks[row / block_rows].numbers[row % block_rows]; }
   [[nodiscard]] std::int32_t code(std::int64_t row) const { return blocks[row / block_rows].codes[row % block_rows]; }
 };

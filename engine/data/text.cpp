@@ -13,6 +13,9 @@
 namespace gdm {
 
 bool is_utf8(std::string_view text) {
+  char bits = 0;
+  for (const char byte : text) bits = static_cast<char>(bits | byte);
+  if (U8_IS_SINGLE(bits)) return true;
   UChar32 character = 0;
   for (std::size_t next = 0; next < text.size() && character >= 0;) U8_NEXT(text.data(), next, text.size(), character);
   return character >= 0;

@@ -26,6 +26,23 @@ const Registry::Entry& CallChecker::look_up(const dsl::Expression& call, PluginK
                remedy);
 }
 
+Registry::Entry CallChecker::in_form_of(const dsl::Expression& call, Registry::Entry entry) {
+  const auto* density = dynamic_cast<const Density*>(entry.plugin);
+  if (density == nullptr || density->alternative() == nullptr) return entry;
+  const Description other = density->alternative()->describe();
+  for (const dsl::Expression& item : call.items) {
+    const auto is_named = [&](const Parameter& parameter) {
+      return (item.kind == Syntax::shared ? item.items[0] : item).text == parameter.name;
+    };
+    if (std::ranges::any_of(other.parameters, is_named) &&
+        std::ranges::none_of(entry.description.parameters, is_named)) {
+      entry.plugin = density->alternative();
+      entry.description = other;
+    }
+  }
+  return entry;
+}
+
 Arguments CallChecker::arguments(const dsl::Expression& call, const Registry::Entry& entry,
                                  const std::vector<Option>& extra) const {
   const std::vector<Parameter>& parameters = entry.description.parameters;
@@ -58,6 +75,9 @@ Arguments CallChecker::arguments(const dsl::Expression& call, const Registry::En
     if (index == names.size()) {
       source_.fail(written.head, fmt::format("'{}' has no argument '{}'", call.text, written.text),
                    dsl::suggest(written.text, names, "arguments"));
+    }
+    if (index < parameters.size() && parameters[index].shape == Shape::opaque) {
+      source_.fail(item.span, fmt::format("'{}' is always learned", names[index]), "remove this argument");
     }
     if (!result.spans.emplace(names[index], item.span).second) {
       source_.fail(item.span, fmt::format("'{}' is given twice", names[index]), "remove one");

@@ -48,13 +48,15 @@ class CallChecker {
   template <class T>
   [[nodiscard]] Call<T> check(const dsl::Expression& call, PluginKind kind,
                               const std::vector<Option>& extra = {}) const {
-    const Registry::Entry& entry = look_up(call, kind);
+    const Registry::Entry entry = in_form_of(call, look_up(call, kind));
     return {arguments(call, entry, extra), Named<T>(entry)};
   }
 
   [[nodiscard]] const Registry::Entry& look_up(const dsl::Expression& call, PluginKind kind) const;
 
  private:
+  /// The entry, or its alternative if the call names a parameter that only that has.
+  static Registry::Entry in_form_of(const dsl::Expression& call, Registry::Entry entry);
   [[nodiscard]] Arguments arguments(const dsl::Expression& call, const Registry::Entry& entry,
                                     const std::vector<Option>& extra) const;
   void set_parameter(Argument& argument, const dsl::Expression& written, const dsl::Expression& value) const;

@@ -123,7 +123,7 @@ std::string describe(const Option& option) {
 }
 
 void check_fixed(const Parameter& parameter, const Constant& value) {
-  if (parameter.shape == Shape::scalar) {
+  if (parameter.shape == Shape::scalar && value.type != Type::map) {  // a map names the levels of a column of counts
     check_number(parameter, value);
   } else if (parameter.shape != Shape::square) {
     check_vector(parameter, value);
@@ -140,10 +140,10 @@ void check_fixed(const Parameter& parameter, const Constant& value) {
 
 std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& value,
                                   const std::vector<ColumnInfo>& columns) {
-  if (parameter.shape == Shape::scalar) return {value.number};
-  const bool by_level = parameter.shape == Shape::per_level;
-  std::vector<std::string> names = by_level ? columns[0].levels : std::vector<std::string>();
-  if (!by_level) std::ranges::transform(columns, std::back_inserter(names), &ColumnInfo::name);
+  if (value.type == Type::number) return std::vector<double>(size_of(parameter, columns), value.number);
+  const bool by_level = parameter.shape == Shape::per_level || columns[0].kind == Kind::counts;
+  if (parameter.shape == Shape::scalar && !by_level) refuse(parameter, "must be a number");
+  const std::vector<std::string> names = term_names(parameter, columns);
   // A level that a map of probabilities leaves out is impossible.
   if (value.items.size() != names.size() && (value.type != Type::map || parameter.domain != simplex)) {
     refuse(parameter,
@@ -170,17 +170,19 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
   return placed;
 }
 
+std::vector<std::string> term_names(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
+  if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels;
+  std::vector<std::string> names;
+  if (parameter.shape != Shape::scalar) std::ranges::transform(columns, std::back_inserter(names), &ColumnInfo::name);
+  return names;
+}
+
 std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
-  switch (parameter.shape) {
-    case Shape::per_level:
-      return columns[0].levels.size();
-    case Shape::per_column:
-      return columns.size();
-    case Shape::square:
-      return columns.size() * columns.size();
-    default:
-      return 1;
-  }
+  if (parameter.shape == Shape::opaque) return 0;
+  if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels.size();
+  return parameter.shape == Shape::square   ? columns.size() * columns.size()
+         : parameter.shape == Shape::scalar ? 1
+                                            : columns.size();
 }
 
 }  // namespace gdm

@@ -25,6 +25,9 @@ void check_fixed(const Parameter& parameter, const Constant& value);
 std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& value,
                                   const std::vector<ColumnInfo>& columns);
 
+/// What a parameter's numbers belong to: levels or columns. Empty for a single number.
+std::vector<std::string> term_names(const Parameter& parameter, const std::vector<ColumnInfo>& columns);
+
 /// How many numbers a parameter has at one level.
 std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns);
 

@@ -89,7 +89,7 @@ void read_factor(const Json& json, const Model& model, Factor& factor) {
     if (value.role == Role::fixed) continue;
     auto numbers = json.at("parameters").at(parameter.name).get<std::vector<double>>();
     const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
-    require(numbers.size() == value.numbers.size() &&
+    require((parameter.shape == Shape::opaque || numbers.size() == value.numbers.size()) &&
                 std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),
             fmt::format("'{}' in {}", parameter.name, what));
     value.numbers = std::move(numbers);

@@ -13,16 +13,11 @@
 namespace gdm {
 namespace {
 
-template <class T>
-const T* keep(const std::vector<T>& cells, Arena& arena) {
-  return cells.empty() ? nullptr : std::ranges::copy(cells, arena.allocate<T>(cells.size())).out - cells.size();
-}
-
 /// A derived number is missing where an input is. Anywhere else it must be finite.
 void check_finite(const Model& model, const Derivation& derivation, const Frame& frame, const Block& inputs,
                   const std::vector<double>& numbers, int output, std::int64_t first_row) {
   for (int row = 0; row < inputs.rows; ++row) {
-    if (std::isfinite(numbers[row]) || frame.weight(first_row + row) == 0) continue;
+    if (std::isfinite(numbers[row])) continue;
     if (std::isnan(numbers[row]) &&
         std::ranges::any_of(inputs.columns, [&](const Cells& cells) { return cells.missing(row); })) {
       continue;
@@ -98,28 +93,13 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame) {
       std::ranges::transform(derivation.inputs, cells.begin(),
                              [&](int input) { return frame.columns[input]->blocks[b]; });
       const Block inputs{.rows = rows_in_block(frame.rows, b), .columns = cells};
-      for (std::size_t c = 0; c < columns.size(); ++c) {
-        writers[c].numbers.resize(columns[c]->info.kind == Kind::number ? inputs.rows : 0);
-        writers[c].codes.resize(columns[c]->info.kind == Kind::category ? inputs.rows : 0);
-        writers[c].starts.clear();
-        writers[c].absent.clear();
-      }
+      for (std::size_t c = 0; c < columns.size(); ++c) columns[c]->prepare(writers[c], b);
       derivation.transform->apply(inputs, writers);
       for (std::size_t c = 0; c < columns.size(); ++c) {
-        Column& column = *columns[c];
-        const CellWriter& written = writers[c];
-        if (column.info.kind == Kind::number) {
-          check_finite(model, derivation, frame, inputs, written.numbers, derivation.outputs[c], b * block_rows);
-          std::ranges::transform(written.numbers, column.numbers(b),
-                                 [](double x) { return std::isinf(x) ? missing_number : x; });
-        } else if (column.info.kind == Kind::category) {
-          std::ranges::copy(written.codes, column.codes(b));
-        } else {
-          column.blocks[b] = {.numbers = keep(written.numbers, *column.arena),
-                              .codes = keep(written.codes, *column.arena),
-                              .starts = keep(written.starts, *column.arena),
-                              .absent = keep(written.absent, *column.arena)};
+        if (columns[c]->info.kind == Kind::number) {
+          check_finite(model, derivation, frame, inputs, writers[c].numbers, derivation.outputs[c], b * block_rows);
         }
+        columns[c]->store(writers[c], b);
       }
     }
   });

@@ -33,6 +33,8 @@ class GraphBuilder {
  private:
   [[nodiscard]] const std::string& name(int variable) const { return model_.variables[variable].info.name; }
 
+  [[nodiscard]] bool is_counts(int variable) const { return model_.variables[variable].info.kind == Kind::counts; }
+
   void require_kind(int variable, Kind kind, dsl::Span span, std::string_view rule) const {
     const Kind found = model_.variables[variable].info.kind;
     if (found == kind) return;
@@ -49,7 +51,9 @@ class GraphBuilder {
     std::set<int> seen;
     for (const dsl::Expression& column : line.syntax->columns) {
       for (const int child : resolver_.resolve(column, kind)) {
-        require_kind(child, kind, column.span, fmt::format("'{}' needs {}", density.name(), describe(kind)));
+        if (!is_counts(child) || !density->takes_counts()) {
+          require_kind(child, kind, column.span, fmt::format("'{}' needs {}", density.name(), describe(kind)));
+        }
         if (!seen.insert(child).second)
           spec_.fail(column.span, fmt::format("'{}' is listed twice", name(child)), "remove one");
         children.push_back(child);
@@ -58,8 +62,13 @@ class GraphBuilder {
     }
     for (const dsl::Expression& parent : line.syntax->parents) add_parent(factor, parent);
     if (line.regression) factor.inputs = resolver_.resolve(line.regression->predictor.columns, std::nullopt);
+    const auto counts = std::ranges::count_if(children, [&](int child) { return is_counts(child); });
+    const bool has_counts = counts > 0;
+    if (has_counts && (line.regression || (density->joint() && counts < std::ssize(children)))) {
+      spec_.fail(line.syntax->columns[0].span, "a set of counts needs a line of its own, without a predictor");
+    }
     for (std::size_t c = 0; c < children.size(); c += factor.children.size()) {
-      factor.children = density->joint() ? children : std::vector{children[c]};
+      factor.children = density->joint() && !has_counts ? children : std::vector{children[c]};
       for (const int child : factor.children) check_against_earlier_lines(factor, child);
       model_.factors.push_back(factor);
     }
@@ -126,6 +135,12 @@ class GraphBuilder {
       }
     }
     for (const Factor& factor : model_.factors) {
+      for (const int child : factor.children) {
+        if (factor.children.size() == 1 || !model_.variables[child].parent) continue;
+        spec_.fail(factor.line->syntax->span,
+                   fmt::format("'{}' is modelled jointly with other columns, so it cannot be a parent", name(child)),
+                   "give it a line of its own");
+      }
       for (const int input : factor.inputs) {
         std::vector<int> used = model_.sources(input);
         used.push_back(input);

@@ -48,8 +48,11 @@ void bind(const Model& model, Factor& factor) {
   } else if (factor.is_regression()) {
     factor.distribution = std::make_shared<RegressionDistribution>(model, factor);
   } else {
+    Layout layout = factor.layout;
+    for (const auto& [name, value] : factor.settings)
+      layout.options.written.try_emplace(name, Constant{.number = value});
     factor.distribution = pointing_at(model.spec->program.source, factor.line->density,
-                                      [&] { return factor.density()->bind(factor.layout, factor.values); });
+                                      [&] { return factor.density()->bind(layout, factor.values); });
   }
 }
 

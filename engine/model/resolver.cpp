@@ -72,7 +72,7 @@ std::vector<int> Resolver::named(const std::string& name, const dsl::Expression&
   if (const auto statement = spec_.lets.find(name); statement != spec_.lets.end())
     return let(*statement->second, wanted);
   if (is_name(item)) lists_.expand(item);  // it must exist
-  const Kind kind = wanted && wanted != Kind::counts ? *wanted : lists_.kind_of(name);
+  const Kind kind = wanted ? *wanted : lists_.kind_of(name);
   const auto [entry, is_new] = columns_.try_emplace({name, kind});
   if (is_new) entry->second = add({.info = {.name = name, .kind = kind}, .span = item.span});
   return {entry->second};

@@ -71,6 +71,16 @@ struct Cells {
   }
 };
 
+/// Where a plugin writes one column for one block. It fills the members of the column's kind, as in `Cells`: those of
+/// numbers, categories and texts arrive with one cell for each row, and those of counts empty.
+struct CellWriter {
+  std::vector<double> numbers;
+  std::vector<std::int32_t> codes;  // in a row of counts, in increasing order
+  std::vector<std::uint32_t> starts;
+  std::vector<std::uint8_t> absent;
+  std::vector<std::string> texts;
+};
+
 struct Block {
   int rows = 0;
   std::span<const Cells> columns;

@@ -3,6 +3,7 @@
 // The interfaces of a density. Most authors need none of them: see <gdm/plugin.hpp>.
 
 #include <gdm/description.hpp>
+#include <gdm/random.hpp>
 #include <memory>
 #include <set>
 #include <span>
@@ -43,6 +44,26 @@ class GDM_VISIBLE Distribution {
 
   /// Adds the log-density of each group's rows to `scores[group.slot]`. Missing cells are integrated out.
   virtual void score(const Block& block, Groups groups, Panel scores, Need need) const = 0;
+
+  // Each of the rest returns false if it is not implemented. For one number the engine then works from `score`.
+  // The first two ask about a number that is missing in every row of the groups, given each row's present cells.
+
+  /// Writes P(lower < x <= upper) to `out[group.slot]`. The bounds are by row of the block, and may be infinite.
+  virtual bool probability(const Block& /*block*/, int /*column*/, Groups /*groups*/, const double* /*lower*/,
+                           const double* /*upper*/, Panel /*out*/) const {
+    return false;
+  }
+  /// Writes to `means[group.slot]` and `variances[group.slot]`: infinity where one diverges, NaN where it is undefined.
+  virtual bool moments(const Block& /*block*/, int /*column*/, Groups /*groups*/, Panel /*means*/,
+                       Panel /*variances*/) const {
+    return false;
+  }
+  /// Draws the missing cells of each group's rows, given those present. No row is in two groups. The writers of numbers
+  /// and categories arrive with the block's cells; a column of counts is wholly missing, and all rows are in groups.
+  virtual bool sample(const Block& /*block*/, Groups /*groups*/, std::span<Random> /*by_row*/,
+                      std::span<CellWriter> /*columns*/) const {
+    return false;
+  }
 };
 
 /// The distribution of a category, which inference can sum over.
@@ -57,6 +78,10 @@ class GDM_VISIBLE Density : public Plugin {
   [[nodiscard]] virtual Domain support() const = 0;
   /// Whether it models its columns together.
   [[nodiscard]] virtual bool joint() const { return false; }
+  /// Whether its column may be a sparse vector of counts. Such a column is then its only one.
+  [[nodiscard]] virtual bool takes_counts() const { return false; }
+  /// The same density under other parameters, which the engine uses where a model names one of those.
+  [[nodiscard]] virtual const Density* alternative() const { return nullptr; }
   /// Throws `ArgumentError` if the values are not valid. The result keeps no reference to the arguments.
   [[nodiscard]] virtual std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const = 0;
 };
@@ -79,7 +104,7 @@ struct Estimate {
   Status status = Status::exact;
   /// Arrives holding the findings of the previous step: a repair that came and went would keep EM from settling.
   std::set<Finding> findings;
-  /// The options in force, for the summary.
+  /// The options in force, for the summary. One that the model does not write is then passed on as if it did.
   std::map<std::string, double> settings;
   /// With `start`: rows to add to the objective, and the size of a typical step in a `real` parameter.
   std::vector<ExtraRow> extra_rows;
@@ -96,6 +121,22 @@ class GDM_VISIBLE Statistics {
   virtual void merge(Statistics& later) = 0;
   /// Sets the values that are not fixed.
   virtual void estimate(Values& values, Estimate& result) = 0;
+};
+
+/// Where the levels of an earlier fit are among those of a later one, which may have more.
+struct Renumbering {
+  std::vector<int> levels;                 // of the parents
+  std::vector<std::vector<int>> outcomes;  // for each column, of its own levels
+};
+
+/// Statistics that are sums, which `fit --update` can go on from.
+class GDM_VISIBLE Resumable {
+ public:
+  virtual ~Resumable() = default;
+  /// Called before `estimate`. Empty if these statistics do not determine the estimate.
+  [[nodiscard]] virtual State save() = 0;
+  /// Adds what an earlier fit saved. Throws `Error` if it does not suit `renumbering`.
+  virtual void resume(const State& saved, const Renumbering& renumbering) = 0;
 };
 
 /// The ability to learn from rows.

@@ -14,12 +14,14 @@
 
 namespace gdm {
 
-/// How many numbers a parameter has at one level of the parents.
+/// How many numbers a parameter has at one level of the parents. A column of counts stands for one column for each of
+/// its levels, so over it a `scalar` too has one number for each.
 enum class Shape : std::uint8_t {
   scalar,
   per_level,   // one for each level of the column
   per_column,  // one for each column
   square,      // one for each pair of columns
+  opaque,      // any number, for all levels together; saved, but never written in a model or shown
 };
 
 /// Something that a fit can learn, and that a model can fix, share or give a prior.

@@ -3,6 +3,7 @@
 // A feature turns columns into columns. What it learns, it learns from the training rows alone.
 
 #include <gdm/description.hpp>
+#include <gdm/random.hpp>
 #include <gdm/rows.hpp>
 #include <memory>
 #include <optional>
@@ -15,21 +16,16 @@ struct FeatureLayout {
   Options options;
 };
 
-/// Where a feature writes one output for one block. It fills the members of the output's kind, as in `Cells`.
-struct CellWriter {
-  std::vector<double> numbers;
-  std::vector<std::int32_t> codes;
-  std::vector<std::uint32_t> starts;
-  std::vector<std::uint8_t> absent;
-};
-
 /// A fitted feature. Immutable, and called from many threads at once.
 class GDM_VISIBLE Transform {
  public:
   virtual ~Transform() = default;
-  /// Writers of numbers and categories arrive with one cell for each row, and those of counts empty.
-  /// The entries of a row of counts go in increasing order of code.
   virtual void apply(const Block& inputs, std::span<CellWriter> outputs) const = 0;
+  /// For drawing rows in the table's own columns: writes inputs that give these outputs, choosing at random where
+  /// several do. Returns false if it cannot.
+  virtual bool invert(const Block& /*outputs*/, std::span<Random> /*by_row*/, std::span<CellWriter> /*inputs*/) const {
+    return false;
+  }
 };
 
 class GDM_VISIBLE Feature : public Plugin {
@@ -44,6 +40,8 @@ class GDM_VISIBLE Feature : public Plugin {
                                                         std::optional<Kind> wanted) const = 0;
   /// Whether `learn` needs the model's target, a category, as a last column of each block.
   [[nodiscard]] virtual bool supervised(const Options& /*options*/) const { return false; }
+  /// Whether it has no state, and learning from parts of the rows and joining their levels equals learning from all.
+  [[nodiscard]] virtual bool incremental(const Options& /*options*/) const { return false; }
   /// Learns its state, and sets the levels of `layout.outputs`. `rows` is null where the model has no data.
   virtual State learn(FeatureLayout& /*layout*/, const Rows* /*rows*/) const { return {}; }
   /// The result keeps no reference to the arguments. Throws `Error` if the state does not suit the layout.

@@ -131,8 +131,7 @@ LinearTrainable::LinearTrainable(const PredictorLayout& layout, Survey survey)
   for (int k = first_output_; k < outputs_; ++k) {
     for (int f = 0; f < survey_.design.features; ++f) {
       const Survey::FeatureInfo& feature = survey_.features[f];
-      if (feature.use != Use::learned || (layout.relative && k == 0 && !(weights_pinned || f == 0)))
-        continue;
+      if (feature.use != Use::learned || (layout.relative && k == 0 && !(weights_pinned || f == 0))) continue;
       places_.push_back({.feature = f, .output = k});
       meanings_.push_back({.parameter = f == 0 ? intercept_parameter : weights_parameter,
                            .input = feature.input,
