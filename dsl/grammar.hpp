@@ -87,4 +87,13 @@ struct statement : seq<expect<sor<latent, per_sequence, let, ignore, weight, seq
                        gap, expect<sor<line_end, eof>, "the end of the line">> {};
 struct program : seq<gap_over_lines, until<eof, statement, gap_over_lines>> {};
 
+// What commands take: `P(a, b | c)`, and a list of conditions.
+
+struct conditions : comma_separated<expression> {};
+struct question : seq<gap, expect<plain_name, "P(...) or E(...)">, gap, expect<one<'('>, "P(...) or E(...)">, gap,
+                      expect<columns, "a variable or a condition">, gap,
+                      opt<one<'|'>, gap, expect<conditions, "a condition after '|'">, gap>,
+                      expect<one<')'>, "',', '|' or ')'">, gap, expect<eof, "the end of the query">> {};
+struct only_conditions : seq<gap, expect<conditions, "a condition">, gap, expect<eof, "',' or the end">> {};
+
 }  // namespace gdm::dsl::grammar

@@ -57,8 +57,8 @@ using kept = tree::selector<
     tree::store_content::on<g::number, g::plain_name, g::quoted_name, g::text, g::prefix, g::span, g::call, g::array,
                             g::map, g::entry, g::group, g::named, g::prior, g::shared, g::power_sign, g::unary_sign,
                             g::product_sign, g::sum_sign, g::comparison_sign, g::not_sign, g::and_sign, g::or_sign,
-                            g::columns, g::parents, g::one_column, g::factor, g::latent, g::per_sequence, g::let,
-                            g::ignore, g::weight, g::sequence, g::fit>,
+                            g::columns, g::parents, g::conditions, g::one_column, g::factor, g::latent, g::per_sequence,
+                            g::let, g::ignore, g::weight, g::sequence, g::fit>,
     skip_if_alone::on<g::power, g::signed_power, g::product, g::sum, g::comparison, g::negation, g::conjunction,
                       g::expression>>;
 
@@ -91,6 +91,16 @@ class Builder {
       }
     }
     return result;
+  }
+
+  void fill(const Node& root, Query& query) const {
+    for (const auto& child : root.children) {
+      if (child->is<g::plain_name>()) {
+        query.function = leaf(*child);
+      } else {
+        (child->is<g::columns>() ? query.asked : query.given) = items(*child, 0);
+      }
+    }
   }
 
  private:
@@ -187,7 +197,30 @@ void require_utf8(const Source& source) {
   }
 }
 
+template <class Rule>
+Query parse_as(Source source) {
+  require_utf8(source);
+  Query query;
+  query.source = std::move(source);
+  g::Input input(query.source);
+  input.open_brackets = 1;  // a line end is only a space
+  Builder(query.source).fill(*tree::parse<Rule, Node, kept>(input), query);
+  return query;
+}
+
 }  // namespace
+
+Query parse_query(Source source) { return parse_as<g::question>(std::move(source)); }
+Query parse_conditions(Source source) { return parse_as<g::only_conditions>(std::move(source)); }
+
+std::string spell_text(std::string_view text) {
+  std::string spelt = "\"";
+  for (const char character : text) {
+    if (character == '"' || character == '\\' || character == '\n') spelt += '\\';
+    spelt += character == '\n' ? 'n' : character;
+  }
+  return spelt + '"';
+}
 
 Program parse(Source source) {
   require_utf8(source);

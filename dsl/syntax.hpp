@@ -55,4 +55,12 @@ struct Program {
   std::vector<Statement> statements;
 };
 
+/// `function(asked | given)`. A bare list of conditions has only `given`.
+struct Query {
+  Source source;
+  Expression function;
+  std::vector<Expression> asked;
+  std::vector<Expression> given;
+};
+
 }  // namespace gdm::dsl

@@ -8,7 +8,24 @@
 namespace gdm {
 
 struct PredictOptions {
-  std::vector<std::string> keep = {};  // columns of the table to put before the predictions
+  std::string target = {};             // empty: the variable of the first line
+  std::vector<std::string> keep = {};  // columns of the table to put before the results
+  Decision decision = {};
+};
+
+struct ScoreOptions {
+  std::vector<std::string> keep = {};
+  std::vector<std::string> given = {};
+  std::vector<std::string> without = {};
+  bool novelty = false;
+  std::uint64_t seed = 0;
+};
+
+struct SampleOptions {
+  std::int64_t rows = 1;      // with `inputs`, for each of their rows
+  std::string given = {};     // conditions
+  Dataset* inputs = nullptr;  // for the variables that have no line
+  std::uint64_t seed = 0;
 };
 
 class Engine {
@@ -22,6 +39,7 @@ class Engine {
   [[nodiscard]] std::shared_ptr<const Spec> parse(dsl::Source source) const;
   [[nodiscard]] std::shared_ptr<const Spec> parse_file(const std::string& path) const;
   [[nodiscard]] Dataset read(const std::vector<std::string>& paths, ReadOptions options = {}) const;
+  [[nodiscard]] Dataset where(Dataset data, const std::string& condition) const;
 
   void check(const std::shared_ptr<const Spec>& spec, Dataset* data) const { check_model(spec, data, reporter_); }
   [[nodiscard]] Model fit(const std::shared_ptr<const Spec>& spec, Dataset& data,
@@ -33,9 +51,16 @@ class Engine {
   [[nodiscard]] Model load(const std::string& path) const;
   static void save(const Model& model, const std::string& path);
 
+  // In predictions.cpp.
   [[nodiscard]] Table predict(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
-  [[nodiscard]] Table score(const Model& model, Dataset& data, const std::vector<std::string>& keep = {}) const;
-  [[nodiscard]] Metrics evaluate(const Model& model, Dataset& data) const;
+  [[nodiscard]] Table explain(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
+  [[nodiscard]] Metrics evaluate(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
+  [[nodiscard]] Table score(const Model& model, Dataset& data, const ScoreOptions& options = {}) const;
+
+  // In generation.cpp.
+  [[nodiscard]] Table sample(const Model& model, const SampleOptions& options) const;
+  [[nodiscard]] Table impute(const Model& model, Dataset& data, std::uint64_t seed = 0) const;
+  [[nodiscard]] static Table query(const Model& model, const std::string& text);
 
  private:
   Reporter& reporter_;

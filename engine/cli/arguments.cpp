@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "cli/invocation.hpp"
+#include "data/numbers.hpp"
 #include "dsl/suggest.hpp"
 
 namespace gdm::cli {
@@ -28,6 +29,33 @@ char separator_named(const std::string& text) {
     return text[0];
   throw UsageError(
       fmt::format("--separator: '{}' cannot separate cells; give one character such as ';' or '|', or tab", text));
+}
+
+double probability(const std::string& option, const std::string& text) {
+  const auto value = plain_number(text);
+  if (!value || *value < 0 || *value > 1)
+    throw UsageError(fmt::format("{}: '{}' is not a probability from 0 to 1", option, text));
+  return *value;
+}
+
+/// "a=0.9,b=0.1". A level may itself hold commas and equals signs, as in "<=50K=0.3".
+std::vector<std::pair<std::string, double>> prior_named(const std::string& text) {
+  std::vector<std::pair<std::string, double>> prior;
+  std::string item;
+  for (const std::string& piece : CLI::detail::split(text, ',')) {
+    item += piece;
+    const std::size_t sign = item.rfind('=');
+    if (sign == std::string::npos || sign == 0) {
+      item += ',';
+      continue;
+    }
+    prior.emplace_back(CLI::detail::trim_copy(item.substr(0, sign)),
+                       probability("--prior", CLI::detail::trim_copy(item.substr(sign + 1))));
+    item.clear();
+  }
+  if (prior.empty() || !item.empty())
+    throw UsageError("--prior: write LEVEL=P for each level, as in --prior spam=0.1,ham=0.9");
+  return prior;
 }
 
 class Parser {
@@ -53,25 +81,67 @@ class Parser {
     fit->add_option("--hooks", result_.hooks, "A Lua file that returns on_start, on_iteration or on_finish")
         ->type_name("FILE");
 
+    fit->add_option("--update", result_.update, "Add the rows to this earlier fit of the model")->type_name("FITTED");
+
     CLI::App* predict =
         on_rows("predict", "Predict the target of each row",
                 "gdm predict fitted.json new.csv\n  gdm predict fitted.json new.csv --keep id -o predictions.csv");
+    decision(predict);
     rows_out(predict);
 
-    CLI::App* score = on_rows("score", "Give each row's log-density", "gdm score fitted.json new.csv");
+    CLI::App* score =
+        on_rows("score", "Give each row's log-density",
+                "gdm score fitted.json new.csv\n  gdm score fitted.json new.csv --without species --novelty");
+    names(score, "--given", result_.given, "Condition on these variables");
+    names(score, "--without", result_.without, "Sum these variables out");
+    score->add_flag("--novelty", result_.novelty, "Add the share of the model's own draws that score higher");
     rows_out(score);
 
     CLI::App* eval = on_rows("eval", "Measure a fitted model on rows with known targets",
                              "gdm eval fitted.json test.csv\n  gdm eval fitted.json test.csv --json");
     eval->add_flag("--json", result_.json, "Write one JSON object");
+    decision(eval);
     output(eval);
+
+    CLI::App* sample =
+        command(app_, "sample", "Draw new rows",
+                "gdm sample fitted.json -n 100\n  gdm sample fitted.json -n 100 --given 'sex = \"F\", height > 170'");
+    fitted(sample);
+    data(sample)->required(false)->description("The inputs of a conditional model");
+    sample->add_option("-n", result_.draws, "How many; with DATA, for each of its rows")
+        ->check(whole_number(0, INT64_MAX))
+        ->type_name("N");
+    sample->add_option("--given", result_.given, "Conditions that every row meets")
+        ->allow_extra_args(false)
+        ->type_name("CONDITIONS");
+    output(sample);
+    raw(sample);
+
+    CLI::App* query = command(
+        app_, "query", "Give a probability, a mean or a table of them",
+        "gdm query fitted.json 'P(160 < height < 170 | sex = \"F\")'\n  gdm query fitted.json 'E(height | sex)'");
+    fitted(query);
+    query->add_option("QUERY", result_.query, "P(...) or E(...)")->required()->type_name("");
+    output(query);
+    raw(query);
+
+    CLI::App* impute = on_rows("impute", "Fill a table's missing cells from the model",
+                               "gdm impute fitted.json gaps.csv -o filled.csv");
+    output(impute);
+    raw(impute);
+
+    CLI::App* explain =
+        on_rows("explain", "Give each column's share of each row's log-odds", "gdm explain fitted.json new.csv");
+    target(explain);
+    rows_out(explain);
 
     CLI::App* show = command(app_, "show", "Show a fitted model's parameters",
                              "gdm show fitted.json\n  gdm show fitted.json --format csv");
     fitted(show);
-    show->add_option("--format", result_.format, "text or csv")
-        ->check(CLI::IsMember({"text", "csv"}).description(""))
+    show->add_option("--format", result_.format, "text, csv, or gdm for the model with every parameter fixed")
+        ->check(CLI::IsMember({"text", "csv", "gdm"}).description(""))
         ->type_name("FORMAT");
+    show->add_flag("--boundary", result_.boundary, "The w and b of a generative model whose decision rule is linear");
     output(show);
     raw(show);
 
@@ -89,7 +159,7 @@ class Parser {
       app_.exit(request);
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
-      throw UsageError(explain(error));
+      throw UsageError(reword(error));
     }
     result_.command = path_of(innermost());
     return result_;
@@ -133,6 +203,25 @@ class Parser {
     app->add_flag("--raw", result_.raw, "Do not guard text that a spreadsheet would run as a formula");
   }
 
+  void target(CLI::App* app) {
+    app->add_option("--target", result_.target, "The variable to ask about; by default that of the first line")
+        ->type_name("NAME");
+  }
+
+  void decision(CLI::App* app) {
+    target(app);
+    const auto with_text = [&](const char* name, const char* type, const char* summary,
+                               const std::function<void(const std::string&)>& take) {
+      app->add_option_function<std::string>(name, take, summary)->type_name(type);
+    };
+    with_text("--prior", "LEVEL=P,...", "Use this prior for the target",
+              [this](auto& text) { result_.prior = prior_named(text); });
+    with_text("--costs", "FILE", "Choose the cheapest label, by a table of actual,predicted,cost",
+              [this](auto& text) { result_.costs = text; });
+    with_text("--abstain", "P", "Give no label where no level has this probability",
+              [this](auto& text) { result_.abstain = probability("--abstain", text); });
+  }
+
   void rows_out(CLI::App* app) {
     names(app, "--keep", result_.keep, "Copy these columns of DATA to the output");
     output(app);
@@ -158,6 +247,7 @@ class Parser {
     reading(app->add_option("--missing", read.missing, "A text that means a missing cell; may be repeated"), "TEXT")
         ->allow_extra_args(false);
     reading(names(app, "--columns", read.columns, "The columns' names, for a file without a header"), "A,B");
+    reading(app->add_option("--where", result_.where, "Use only the rows that meet this condition"), "EXPRESSION");
     return app->add_option("DATA", result_.data, "CSV files, or - for standard input")->required()->type_name("");
   }
 
@@ -174,7 +264,7 @@ class Parser {
                                              : parent->get_name() + ' ' + app->get_name();
   }
 
-  [[nodiscard]] std::string explain(const CLI::ParseError& error) const {
+  [[nodiscard]] std::string reword(const CLI::ParseError& error) const {
     const CLI::App* app = innermost();
     const std::string help = fmt::format("\nSee: gdm {}{}--help", path_of(app), app == &app_ ? "" : " ");
     const std::vector<std::string> extra = app->remaining();

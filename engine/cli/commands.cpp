@@ -4,6 +4,7 @@
 #include <oneapi/tbb/global_control.h>
 
 #include "api/engine.hpp"
+#include "api/model_text.hpp"
 #include "cli/console.hpp"
 #include "cli/reports.hpp"
 #include "lua/lua_hooks.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 void check_files(const Invocation& invocation) {
   std::vector<std::string> inputs = invocation.data;
-  inputs.insert(inputs.end(), {invocation.model, invocation.hooks});
+  inputs.insert(inputs.end(), {invocation.model, invocation.hooks, invocation.costs});
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("standard input ('-') can be read only once");
   const std::set<std::string> columns(invocation.read.columns.begin(), invocation.read.columns.end());
   if (columns.size() < invocation.read.columns.size()) throw UsageError("--columns: a name is given twice");
@@ -41,6 +42,10 @@ class Command {
                                                                              {"score", &Command::score},
                                                                              {"eval", &Command::eval},
                                                                              {"show", &Command::show},
+                                                                             {"sample", &Command::sample},
+                                                                             {"query", &Command::query},
+                                                                             {"impute", &Command::impute},
+                                                                             {"explain", &Command::explain},
                                                                              {"plugin list", &Command::list_plugins}};
     const Stopwatch watch;
     (this->*commands.at(given_.command))();
@@ -60,7 +65,9 @@ class Command {
   void fit() {
     const auto spec = engine_.parse_file(given_.model);
     const std::unique_ptr<Hooks> hooks = given_.hooks.empty() ? nullptr : load_lua_hooks(given_.hooks);
-    const Model model = engine_.fit(spec, data(), {.hooks = hooks.get(), .seed = given_.seed});
+    const std::optional<Model> earlier = given_.update.empty() ? std::nullopt : std::optional(load(given_.update));
+    const Model model =
+        engine_.fit(spec, data(), {.hooks = hooks.get(), .seed = given_.seed, .update = earlier ? &*earlier : nullptr});
     console_.clear();
     std::fflush(stdout);  // what the hooks printed
     const Stopwatch watch;
@@ -72,35 +79,88 @@ class Command {
 
   void predict() {
     const Model model = fitted();
-    print(engine_.predict(model, data(), {.keep = given_.keep}));
+    print(engine_.predict(model, data(), predict_options()));
   }
 
   void score() {
     const Model model = fitted();
-    print(engine_.score(model, data(), given_.keep));
+    print(engine_.score(model, data(),
+                        {.keep = given_.keep,
+                         .given = given_.given,
+                         .without = given_.without,
+                         .novelty = given_.novelty,
+                         .seed = given_.seed}));
   }
 
   void eval() {
     const Model model = fitted();
-    const Metrics metrics = engine_.evaluate(model, data());
+    const Metrics metrics = engine_.evaluate(model, data(), predict_options());
     print(given_.json ? metrics_json(metrics) : metrics_text(metrics));
   }
 
-  void show() { print(given_.format == "csv" ? parameters_csv(fitted(), formulas()) : parameters_text(fitted())); }
+  void explain() {
+    const Model model = fitted();
+    print(engine_.explain(model, data(), predict_options()));
+  }
+
+  void impute() {
+    const Model model = fitted();
+    print(engine_.impute(model, data(), given_.seed));
+  }
+
+  void sample() {
+    const Model model = fitted();
+    if (!given_.draws && given_.data.empty() && model.inputs().empty())
+      throw UsageError("-n is required: how many rows to draw");
+    print(engine_.sample(model, {.rows = given_.draws.value_or(1),
+                                 .given = fmt::format("{}", fmt::join(given_.given, ", ")),
+                                 .inputs = given_.data.empty() ? nullptr : &data(),
+                                 .seed = given_.seed}));
+  }
+
+  void query() {
+    const Table answer = Engine::query(fitted(), given_.query);
+    answer.columns.size() == 1 ? print(fmt::format("{:.15g}\n", answer.columns[0]->number(0))) : print(answer);
+  }
+
+  void show() {
+    if (given_.boundary && given_.format == "gdm") throw UsageError("--boundary is written as text or csv");
+    const Model model = fitted();
+    if (given_.boundary) {
+      print(given_.format == "csv" ? boundary_csv(model, formulas()) : boundary_text(model));
+    } else {
+      print(given_.format == "csv"   ? parameters_csv(model, formulas())
+            : given_.format == "gdm" ? fixed_model_text(model)
+                                     : parameters_text(model));
+    }
+  }
 
   void list_plugins() {
     for (const std::string& fault : engine_.registry().faults()) console_.note(fault);
     print(plugins_text(engine_.registry()));
   }
 
-  Model fitted() {
+  Model load(const std::string& path) {
     const Stopwatch watch;
-    Model model = engine_.load(given_.model);
+    Model model = engine_.load(path);
     read_seconds_ += watch.seconds();
     return model;
   }
 
-  Dataset& data() { return data_.emplace(engine_.read(given_.data, given_.read)); }
+  Model fitted() { return load(given_.model); }
+
+  Dataset& data() {
+    Dataset all = engine_.read(given_.data, given_.read);
+    return data_.emplace(given_.where.empty() ? std::move(all) : engine_.where(std::move(all), given_.where));
+  }
+
+  PredictOptions predict_options() {
+    if (!given_.costs.empty()) costs_ = engine_.read({given_.costs});
+    return {.target = given_.target,
+            .keep = given_.keep,
+            .decision = {.prior = given_.prior, .costs = costs_ ? &*costs_ : nullptr, .abstain = given_.abstain}};
+  }
+
   [[nodiscard]] Formulas formulas() const { return given_.raw ? Formulas::raw : Formulas::guarded; }
 
   void print(const std::string& text) {
@@ -123,6 +183,7 @@ class Command {
   Console console_;
   Engine engine_;
   std::optional<Dataset> data_;
+  std::optional<Dataset> costs_;
   double read_seconds_ = 0;
   double write_seconds_ = 0;
 };

@@ -21,6 +21,7 @@ struct Invocation {
   std::vector<std::string> data;
   std::string output = "-";
   ReadOptions read;
+  std::string where;
 
   std::vector<std::filesystem::path> plugins;
   std::uint64_t seed = 0;
@@ -31,6 +32,17 @@ struct Invocation {
 
   std::string hooks;
   std::vector<std::string> keep;
+  std::string update;
+  std::string target;
+  std::vector<std::pair<std::string, double>> prior;
+  std::string costs;
+  std::optional<double> abstain;
+  std::vector<std::string> given;
+  std::vector<std::string> without;
+  bool novelty = false;
+  std::optional<std::int64_t> draws;
+  std::string query;
+  bool boundary = false;
   bool json = false;
   std::string format = "text";
 };

@@ -13,7 +13,9 @@ std::vector<std::pair<const char*, std::optional<double>>> figures(const Metrics
   if (metrics.log_loss) all.emplace_back("log_loss", metrics.log_loss);
   if (const auto& classes = metrics.classes) {
     all.insert(all.end(), {{"accuracy", classes->accuracy}, {"brier", classes->brier}, {"auc", classes->auc}});
+    if (classes->coverage) all.insert(all.end(), {{"mean_cost", classes->mean_cost}, {"coverage", classes->coverage}});
   }
+  if (metrics.rmse) all.insert(all.end(), {{"rmse", metrics.rmse}, {"mae", metrics.mae}});
   return all;
 }
 

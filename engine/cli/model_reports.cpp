@@ -5,6 +5,7 @@
 #include "cli/reports.hpp"
 #include "dsl/parse.hpp"
 #include "dsl/suggest.hpp"
+#include "study/boundary.hpp"
 
 namespace gdm::cli {
 namespace {
@@ -146,6 +147,22 @@ std::string parameters_csv(const Model& model, Formulas formulas) {
         text += csv_cell(*cell, formulas) + ',';
       text += fmt::format("{},,,\n", row.estimate);
     }
+  }
+  return text;
+}
+
+std::string boundary_text(const Model& model) {
+  Pivot pivot;
+  for (const BoundaryTerm& term : linear_boundary(model)) pivot.put({term.term}, term.level, term.weight);
+  const Variable& target = model.variables[model.target];
+  return fmt::format("log-odds against {}={}\n{}", target.info.name, target.info.levels[target.shown_order()[0]],
+                     pivot.text());
+}
+
+std::string boundary_csv(const Model& model, Formulas formulas) {
+  std::string text = "level,term,estimate\n";
+  for (const BoundaryTerm& term : linear_boundary(model)) {
+    text += fmt::format("{},{},{}\n", csv_cell(term.level, formulas), csv_cell(term.term, formulas), term.weight);
   }
   return text;
 }

@@ -84,6 +84,10 @@ Dataset Dataset::where(const Column& keep) const {
   for (std::int64_t row = 0; row < rows(); ++row) {
     if (std::abs(keep.number(row)) > 0) kept.push_back(row);
   }
+  return select(std::move(kept));
+}
+
+Dataset Dataset::select(std::vector<std::int64_t> kept) const {
   Dataset result = *this;
   for (auto& [key, column] : result.columns_) column = select_rows(*column, kept);
   if (selection_) std::ranges::transform(kept, kept.begin(), [&](std::int64_t row) { return (*selection_)[row]; });

@@ -22,6 +22,8 @@ class Dataset {
   [[nodiscard]] const std::string& name() const { return files_.front().input.name(); }
   /// Without the columns that have no name.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  /// Whether the first column has no name, as an index often has not. It can be requested as "".
+  [[nodiscard]] bool has_index() const { return files_.front().header.front().empty(); }
   [[nodiscard]] bool has(const std::string& column) const { return looks_numeric_.contains(column); }
 
   /// What a column's first rows suggest.
@@ -34,6 +36,8 @@ class Dataset {
 
   // The rest need a `load` first.
   [[nodiscard]] std::int64_t rows() const { return selection_ ? std::ssize(*selection_) : rows_; }
+  /// These rows of the table, in this order.
+  [[nodiscard]] Dataset select(std::vector<std::int64_t> kept) const;
   /// The same table with only the rows for which `keep` is a number other than 0.
   [[nodiscard]] Dataset where(const Column& keep) const;
   [[nodiscard]] ColumnPtr column(const std::string& name, Kind kind) const { return columns_.at({name, kind}); }

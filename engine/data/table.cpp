@@ -120,6 +120,20 @@ ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& row
   return result;
 }
 
+ColumnPtr constant_column(ColumnInfo info, std::int64_t rows, double value) {
+  auto result = std::make_shared<Column>(std::move(info), block_rows);
+  if (result->info.kind == Kind::number) {
+    std::fill_n(result->numbers(0), block_rows, value);
+  } else {
+    std::fill_n(result->codes(0), block_rows, static_cast<std::int32_t>(value));
+  }
+  result->blocks[0].complete = !result->is_missing(0);
+  result->missing = result->is_missing(0) ? rows : 0;
+  result->blocks.resize(blocks_for(rows), Cells(result->blocks[0]));
+  result->rows = rows;
+  return result;
+}
+
 ColumnPtr empty_column(ColumnInfo info, std::int64_t rows) {
   static const std::vector<double> numbers(block_rows, missing_number);
   static const std::vector<std::int32_t> codes(block_rows, empty_code);

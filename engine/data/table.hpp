@@ -35,7 +35,7 @@ struct Column {
   std::vector<Cells> blocks;
   std::shared_ptr<Arena> arena;
 
-  /// A column to be filled. All but counts get their memory here.
+  /// A column to be filled. All but counts get their memory here, in one piece that starts at the first block.
   Column(ColumnInfo description, std::int64_t row_count, std::shared_ptr<Arena> memory = std::make_shared<Arena>());
 
   double* numbers(std::int64_t block) { return const_cast<double*>(blocks[block].numbers); }
@@ -65,6 +65,9 @@ ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::i
 
 /// The given rows of a column, in that order. A category keeps only the levels that they have.
 ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows);
+
+/// A column of numbers or categories in which every row has this number or code.
+ColumnPtr constant_column(ColumnInfo info, std::int64_t rows, double value);
 
 /// A column whose cells are all missing.
 ColumnPtr empty_column(ColumnInfo info, std::int64_t rows);

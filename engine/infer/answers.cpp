@@ -18,9 +18,26 @@ struct ImpossibleRows {
   }
 };
 
-/// Runs the inference over all rows, notes those that are impossible, and returns their number.
+/// The first of the levels with the highest probability, or `empty_code` where all have none.
+void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* out) {
+  std::array<double, block_rows> best{};
+  std::array<double, block_rows> best_level;  // as wide as `best`, so that the loop vectorises
+  best_level.fill(empty_code);
+  for (int level = 0; level < levels; ++level) {
+    const double* __restrict p = probabilities[level];
+    for (int row = 0; row < rows; ++row) {
+      const double wins = p[row] > best[row] ? 1 : 0;
+      best_level[row] += wins * (level - best_level[row]);
+      best[row] = std::max(best[row] + 0, p[row] + 0);
+    }
+  }
+  std::copy_n(best_level.data(), rows, out);
+}
+
+}  // namespace
+
 std::int64_t answer(const Model& model, const Frame& frame, const Question& question, Reporter& reporter,
-                    const std::function<void(const Inference&)>& write) {
+                    const std::function<void(Inference&)>& write) {
   PassProgress progress(reporter, "scoring", frame.blocks());
   const auto map = [&](Range range) {
     ImpossibleRows impossible;
@@ -48,24 +65,6 @@ std::int64_t answer(const Model& model, const Frame& frame, const Question& ques
   return impossible.count;
 }
 
-/// The first of the levels with the highest probability, or `empty_code` where all have none.
-void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* out) {
-  std::array<double, block_rows> best{};
-  std::array<double, block_rows> best_level;  // as wide as `best`, so that the loop vectorises
-  best_level.fill(empty_code);
-  for (int level = 0; level < levels; ++level) {
-    const double* __restrict p = probabilities[level];
-    for (int row = 0; row < rows; ++row) {
-      const double wins = p[row] > best[row] ? 1 : 0;
-      best_level[row] += wins * (level - best_level[row]);
-      best[row] = std::max(best[row] + 0, p[row] + 0);
-    }
-  }
-  std::copy_n(best_level.data(), rows, out);
-}
-
-}  // namespace
-
 ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter) {
   auto scores = std::make_shared<Column>(ColumnInfo{.name = "log_density"}, frame.rows);
   answer(model, frame, {.goal = Question::Goal::density}, reporter, [&](const Inference& inference) {
@@ -74,8 +73,17 @@ ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter)
   return scores;
 }
 
-ClassProbabilities classify_rows(const Model& model, const Frame& frame, int target, Reporter& reporter) {
+ClassProbabilities classify_rows(const Model& model, const Frame& frame, int target, Reporter& reporter,
+                                 const std::vector<double>& tilts) {
   const ColumnInfo& info = model.variables[target].info;
+  for (const int f : model.factors_of(target)) {
+    const Factor& factor = model.factors[f];
+    if (factor.ignored)
+      throw Error(fmt::format("'{}' was constant or empty in training, so it is not predicted", info.name));
+    if (dynamic_cast<const Tabulated*>(factor.distribution.get()) != nullptr) continue;
+    throw Error(fmt::format("'{}' cannot give the probabilities of '{}' alone; give it a line of its own",
+                            factor.density().name(), info.name));
+  }
   const auto arena = std::make_shared<Arena>();
   const auto label = std::make_shared<Column>(info, frame.rows, arena);
   std::vector<std::shared_ptr<Column>> columns;
@@ -94,11 +102,23 @@ ClassProbabilities classify_rows(const Model& model, const Frame& frame, int tar
     write_likeliest(posterior, static_cast<int>(columns.size()), rows,
                     label->codes(inference.block()) + inference.offset());
   };
-  if (answer(model, frame, {.need = Need::relative, .asked = {{target}}}, reporter, write) > 0) {
+  Question question{.need = Need::relative, .asked = {{target}}};
+  if (!tilts.empty()) question.variable_tilts[target] = tilts;
+  if (answer(model, frame, question, reporter, write) > 0) {
     label->count_missing();
     for (const auto& column : columns) column->count_missing();
   }
   return {.label = label, .by_level = {columns.begin(), columns.end()}};
+}
+
+std::vector<ColumnPtr> score_levels(const Model& model, Frame frame, int target) {
+  Reporter silent;
+  std::vector<ColumnPtr> scores;
+  for (int level = 0; level < model.variables[target].levels(); ++level) {
+    frame.columns[target] = constant_column({.kind = Kind::category}, frame.rows, level);
+    scores.push_back(score_rows(model, frame, silent));
+  }
+  return scores;
 }
 
 }  // namespace gdm

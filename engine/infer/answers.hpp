@@ -2,9 +2,13 @@
 
 // What a fitted model says about each row of a frame.
 
-#include "model/frame.hpp"
+#include "infer/inference.hpp"
 
 namespace gdm {
+
+/// Runs an inference over all rows on all threads, notes the rows that are impossible, and returns their number.
+std::int64_t answer(const Model& model, const Frame& frame, const Question& question, Reporter& reporter,
+                    const std::function<void(Inference&)>& write);
 
 /// `log_density`: that of each row's modelled cells that are present.
 ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter);
@@ -14,7 +18,12 @@ struct ClassProbabilities {
   std::vector<ColumnPtr> by_level;
 };
 
-/// The posterior of a category. All of an impossible row's cells are missing.
-ClassProbabilities classify_rows(const Model& model, const Frame& frame, int target, Reporter& reporter);
+/// The posterior of a category. All of an impossible row's cells are missing. `tilts`, if given, are added to the
+/// levels' log-probabilities.
+ClassProbabilities classify_rows(const Model& model, const Frame& frame, int target, Reporter& reporter,
+                                 const std::vector<double>& tilts = {});
+
+/// The log-density of each row with a category set to each of its levels in turn.
+std::vector<ColumnPtr> score_levels(const Model& model, Frame frame, int target);
 
 }  // namespace gdm

@@ -54,4 +54,14 @@ void spread_posterior(const Plan& plan, Panel cells, int rows, const double* wei
   }
 }
 
+int draw_level(Panel probabilities, int levels, int row, Random& random) {
+  double rest = random.uniform();
+  int drawn = 0;
+  for (int level = 0; level < levels && rest > 0; ++level) {
+    if (probabilities[level][row] > 0) drawn = level;
+    rest -= probabilities[level][row];
+  }
+  return drawn;
+}
+
 }  // namespace gdm

@@ -14,4 +14,7 @@ void sum_out(const Plan& plan, Panel cells, int rows);
 /// An impossible row's are 0.
 void spread_posterior(const Plan& plan, Panel cells, int rows, const double* weights);
 
+/// Draws a level for one row from its probabilities; never one of probability 0 unless all are.
+int draw_level(Panel probabilities, int levels, int row, Random& random);
+
 }  // namespace gdm

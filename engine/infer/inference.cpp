@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "dsl/suggest.hpp"
 #include "infer/elimination.hpp"
 
@@ -24,17 +22,20 @@ Inference::Inference(const Model& model, const Frame& frame, Question question)
       codes_(model.variables.size()) {
   std::set<int> asked;
   for (const std::vector<int>& scope : question_.asked) asked.insert(scope.begin(), scope.end());
-  for (const int id : model.order | std::views::reverse) {
-    if (!model.variables[id].parent && !asked.contains(id)) continue;
+  for (auto next = model.order.rbegin(); next != model.order.rend(); ++next) {
+    const int id = *next;
+    if (!model.variables[id].parent && !asked.contains(id) && !question_.variable_tilts.contains(id)) continue;
     branch_of_[id] = static_cast<int>(branches_.size());
     Branch& branch = branches_.emplace_back();
     branch.variable = id;
     branch.asked = asked.contains(id);
+    branch.needed = branch.asked || question_.variable_tilts.contains(id);
   }
   for (const Factor& factor : model.factors) {
     for (const int parent : factor.parents) {
-      std::vector<int>& below = branches_[branch_of_[parent]].below;
-      if (!factor.ignored) below.insert(below.end(), factor.children.begin(), factor.children.end());
+      Branch& branch = branches_[branch_of_[parent]];
+      if (!factor.ignored) branch.below.insert(branch.below.end(), factor.children.begin(), factor.children.end());
+      for (const int child : factor.children) branch.needed = branch.needed || question_.wanted.contains(child);
     }
   }
 }
@@ -95,7 +96,7 @@ void Inference::find_hidden() {
 }
 
 void Inference::mark_sought(Branch& branch) {
-  const bool always = branch.asked || std::ranges::any_of(branch.below, [&](int id) { return cells_[id].complete; });
+  const bool always = branch.needed || std::ranges::any_of(branch.below, [&](int id) { return cells_[id].complete; });
   const std::int32_t* codes = cells_[branch.variable].codes;
   for (int row = 0; row < rows_; ++row) branch.sought[row] = codes[row] < 0;
   for (int row = 0; row < rows_ && !always; ++row) {
@@ -125,11 +126,13 @@ void Inference::fill_tables() {
 
 /// A row that shows the variable rules out its other levels. A parent without a line has its training shares.
 void Inference::add_evidence(int variable, Panel table) const {
-  if (frame_.columns[variable]->missing == frame_.rows && model_.variables[variable].modelled) return;
-  const std::vector<double>& shares = model_.variables[variable].shares;
+  const Variable& known = model_.variables[variable];
+  const auto tilt = question_.variable_tilts.find(variable);
+  const bool tilted = tilt != question_.variable_tilts.end();
+  if (frame_.columns[variable]->missing == frame_.rows && known.modelled && !tilted) return;
   const std::int32_t* codes = cells_[variable].codes;
-  for (int level = 0; level < model_.variables[variable].levels(); ++level) {
-    const double unknown = shares.empty() ? 0 : std::log(shares[level]);
+  for (int level = 0; level < known.levels(); ++level) {
+    const double unknown = (known.modelled ? 0 : std::log(known.shares[level])) + (tilted ? tilt->second[level] : 0);
     for (int row = 0; row < rows_; ++row)
       table[level][row] = codes[row] < 0 ? unknown : codes[row] == level ? 0 : -infinity;
   }
@@ -140,6 +143,11 @@ void Inference::add_factor(int index, Panel scores) {
   if (factor.ignored) return;
   const Plan::Use& use = plan_->uses[index];
   const Groups groups = groupings_[use.grouping].groups;
+  if (const auto tilt = question_.factor_tilts.find(index); tilt != question_.factor_tilts.end()) {
+    for (const Group& group : groups) {
+      for (int i = 0; i < group.size; ++i) scores[group.slot][group.row(i)] += tilt->second[group.level];
+    }
+  }
   if (use.child_hidden) {
     dynamic_cast<const Tabulated&>(*factor.distribution).tabulate(columns_of(factor), groups, scores);
   } else if (factor.children.size() > 1 || frame_.columns[factor.children[0]]->missing < frame_.rows) {
@@ -167,6 +175,20 @@ void Inference::check_scores() {
     }
   }
   throw Error(fmt::format("{}: this row's density overflows; check it for extreme values", frame_.place(row(bad))));
+}
+
+void Inference::draw_hidden(std::span<Random> by_row, std::span<CellWriter> by_variable) const {
+  for (auto step = plan_->steps.rbegin(); step != plan_->steps.rend(); ++step) {
+    const std::vector<int>& scope = plan_->tables[step->cluster].scope;
+    const int levels = model_.variables[scope.back()].levels();
+    for (int row = 0; row < rows_; ++row) {
+      std::int64_t given = 0;
+      for (const int id : std::span(scope).first(scope.size() - 1))
+        given = given * model_.variables[id].levels() + by_variable[id].codes[offset_ + row];
+      by_variable[scope.back()].codes[offset_ + row] =
+          draw_level(table(step->cluster).from(given * levels), levels, row, by_row[offset_ + row]);
+    }
+  }
 }
 
 Block Inference::columns_of(const Factor& factor) {

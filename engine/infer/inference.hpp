@@ -25,6 +25,10 @@ struct Question {
   Need need = Need::absolute;                // with `relative`, log-densities only tell whether a row is possible
   std::vector<std::vector<int>> asked = {};  // lists of categories, whose joint posteriors are wanted
   bool weighted = false;                     // posteriors and groups carry the frame's weights
+  std::set<int> wanted = {};                 // missing numbers whose parents must be inferred all the same
+  /// Further log-factors: for a missing category by its level, and for a factor by its level.
+  std::map<int, std::vector<double>> variable_tilts = {};
+  std::map<int, std::vector<double>> factor_tilts = {};
 };
 
 /// One thread's inference over a frame.
@@ -49,6 +53,9 @@ class Inference {
   /// Whether a row of any run so far has had a missing category above a cell that is present.
   [[nodiscard]] bool met_hidden() const { return met_hidden_; }
 
+  /// With `Goal::density`: draws the hidden categories from their joint posterior, into the writers of the block.
+  void draw_hidden(std::span<Random> by_row, std::span<CellWriter> by_variable) const;
+
   /// Hands a factor's columns and weighted groups to `consume`; with a hidden child, once for each of its levels.
   void feed(int factor, const Consumer& consume);
 
@@ -57,6 +64,7 @@ class Inference {
   struct Branch {
     int variable = 0;
     bool asked = false;
+    bool needed = false;                         // whatever is present below it
     bool hidden = false;                         // in some row of the run
     std::vector<int> below;                      // the variables that it is a parent of
     std::array<bool, block_rows> sought;         // by row, if it has gaps: missing, and not to be dropped

@@ -41,6 +41,8 @@ Json variable_json(const Variable& variable) {
   Json json = {{"name", variable.info.name}, {"kind", kind_names[static_cast<int>(variable.info.kind)]}};
   if (!variable.info.levels.empty()) json["levels"] = variable.info.levels;
   if (!variable.shares.empty()) json["shares"] = variable.shares;
+  if (variable.extent.lowest <= variable.extent.highest)
+    json["range"] = {variable.extent.lowest, variable.extent.highest};
   return json;
 }
 
@@ -48,6 +50,7 @@ Json factor_json(const Model& model, const Factor& factor) {
   Json json = {{"columns", model.names(factor.children)}, {"density", factor.density().name()}};
   if (!factor.parents.empty()) json["parents"] = model.names(factor.parents);
   if (!factor.settings.empty()) json["settings"] = factor.settings;
+  if (!factor.statistics.empty()) json["statistics"] = state_json(factor.statistics);
   if (factor.ignored) {
     json["ignored"] = true;
   } else if (factor.is_regression()) {
@@ -66,7 +69,8 @@ void read_variable(const Json& json, Variable& variable) {
           "the variable " + json.at("name").dump());
   variable.info.levels = json.value("levels", std::vector<std::string>());
   variable.shares = json.value("shares", std::vector<double>());
-  const bool needs_shares = variable.parent && !variable.modelled;
+  if (json.contains("range")) variable.extent = {.lowest = json.at("range").at(0), .highest = json.at("range").at(1)};
+  const bool needs_shares = (variable.parent && !variable.modelled) || !variable.shares.empty();
   require(variable.shares.size() == (needs_shares ? variable.info.levels.size() : 0) &&
               std::ranges::all_of(variable.shares, [](double share) { return contains(simplex, share); }) &&
               (!variable.parent || variable.levels() > 0),
@@ -77,6 +81,7 @@ void read_factor(const Json& json, const Model& model, Factor& factor) {
   const std::string what = "the factor of " + json.at("columns").dump();
   require(json.at("columns") == model.names(factor.children) && json.at("density") == factor.density().name(), what);
   factor.settings = json.value("settings", factor.settings);
+  factor.statistics = json.value("statistics", State());
   factor.ignored = json.value("ignored", false);
   const Variable& child = model.variables[factor.children[0]];
   require(
@@ -117,6 +122,7 @@ Model read_model(const Json& json, std::shared_ptr<const Spec> spec) {
   each("factors", model.factors, [&](const Json& saved, Factor& factor) { read_factor(saved, model, factor); });
   const Json& fit = json.at("fit");
   model.record = {.rows = fit.at("rows"),
+                  .weight = fit.at("weight"),
                   .method = fit.at("method"),
                   .iterations = fit.at("iterations"),
                   .termination = from_name<Termination>(fit.at("termination"), termination_names)};
@@ -129,6 +135,7 @@ std::string to_json(const Model& model) {
   Json table = {{"header", model.header}, {"kinds", Json::object()}};
   for (const auto& [name, kind] : model.inferred) table["kinds"][name] = kind_names[static_cast<int>(kind)];
   const Json fit = {{"rows", model.record.rows},
+                    {"weight", model.record.weight},
                     {"method", model.record.method},
                     {"iterations", model.record.iterations},
                     {"termination", termination_names[static_cast<int>(model.record.termination)]}};

@@ -146,6 +146,18 @@ void note_missing_cells(const Model& model, const Frame& frame, const std::set<i
     reporter.note(fmt::format("missing cells {}: {}", treatment, dsl::list_names(counts)));
 }
 
+Frame blank_frame(const Model& model, std::int64_t rows) {
+  Frame frame;
+  frame.rows = rows;
+  for (const Variable& variable : model.variables) frame.columns.push_back(empty_column(variable.info, rows));
+  return frame;
+}
+
+Frame without(Frame frame, const std::set<int>& variables) {
+  for (const int id : variables) frame.columns[id] = empty_column(frame.columns[id]->info, frame.rows);
+  return frame;
+}
+
 Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter) {
   weighted = weighted && model.weight >= 0 &&
              std::ranges::all_of(model.names(model.sources(model.weight)), [&](auto& name) { return data.has(name); });

@@ -18,6 +18,10 @@ struct Frame : Table {
   [[nodiscard]] double weight(std::int64_t row) const { return weights ? weights->number(row) : 1; }
 };
 
+/// Rows with every cell missing, and the same rows without some variables.
+Frame blank_frame(const Model& model, std::int64_t rows);
+Frame without(Frame frame, const std::set<int>& variables);
+
 /// Reads new rows for a fitted model. The variables in `hidden` are left missing and their columns are not read.
 /// Row weights are read only if `weighted`, and the table has them.
 Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter);

@@ -2,19 +2,84 @@
 
 #include <fmt/format.h>
 
-#include "dsl/suggest.hpp"
+#include <numeric>
+
+#include "data/levels.hpp"
 #include "model/regression.hpp"
 
 namespace gdm {
 
+std::vector<int> Variable::shown_order() const {
+  std::vector<int> codes(info.levels.size());
+  std::iota(codes.begin(), codes.end(), 0);
+  if (origin != Origin::latent) return codes;
+  std::vector<std::string> sorted = info.levels;
+  sort_levels(sorted);
+  return match_levels(sorted, info.levels);
+}
+
+std::vector<int> Model::parent_levels(const Factor& factor, int combination) const {
+  std::vector<int> levels(factor.parents.size());
+  for (std::size_t p = levels.size(); p-- > 0; combination /= variables[factor.parents[p]].levels()) {
+    levels[p] = combination % variables[factor.parents[p]].levels();
+  }
+  return levels;
+}
+
 std::string Model::combination_name(const Factor& factor, int combination) const {
-  std::vector<std::string> parts(factor.parents.size());
-  for (std::size_t p = parts.size(); p-- > 0;) {
-    const Variable& parent = variables[factor.parents[p]];
-    parts[p] = parent.info.name + '=' + parent.info.levels[combination % parent.levels()];
-    combination /= parent.levels();
+  std::vector<std::string> parts;
+  for (const int level : parent_levels(factor, combination)) {
+    const ColumnInfo& parent = variables[factor.parents[parts.size()]].info;
+    parts.push_back(parent.name + '=' + parent.levels[level]);
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<int> Model::shown_order(const Factor& factor) const {
+  std::vector<int> combinations = {0};
+  for (const int parent : factor.parents) {
+    const std::vector<int> levels = variables[parent].shown_order();
+    std::vector<int> longer;
+    for (const int combination : combinations) {
+      for (const int level : levels) longer.push_back(combination * variables[parent].levels() + level);
+    }
+    combinations = std::move(longer);
+  }
+  if (factor.level_of.empty()) return combinations;
+  for (int& combination : combinations) combination = factor.level_of[combination];
+  std::erase(combinations, Factor::not_here);
+  return combinations;
+}
+
+std::vector<int> Model::used() const {
+  std::set<int> ids;
+  for (const Factor& factor : factors) {
+    for (const auto* some : {&factor.children, &factor.parents, &factor.inputs}) ids.insert(some->begin(), some->end());
+  }
+  return {ids.begin(), ids.end()};
+}
+
+std::vector<int> Model::inputs() const {
+  std::vector<int> ids = used();
+  std::erase_if(ids, [&](int id) { return variables[id].modelled; });
+  return ids;
+}
+
+std::vector<int> Model::factors_of(int variable) const {
+  std::vector<int> positions;
+  for (int f = 0; f < std::ssize(factors); ++f) {
+    if (std::ranges::find(factors[f].children, variable) != factors[f].children.end()) positions.push_back(f);
+  }
+  return positions;
+}
+
+std::optional<int> Model::find(std::string_view name) const {
+  for (const int id : used()) {
+    if (variables[id].info.name == name) return id;
+  }
+  const auto found =
+      std::ranges::find_if(variables, [&](const Variable& variable) { return variable.info.name == name; });
+  return found == variables.end() ? std::nullopt : std::optional(static_cast<int>(found - variables.begin()));
 }
 
 std::vector<std::string> Model::names(const std::vector<int>& ids) const {

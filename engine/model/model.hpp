@@ -5,6 +5,7 @@
 
 #include <gdm/density.hpp>
 
+#include "data/table.hpp"
 #include "model/spec.hpp"
 
 namespace gdm {
@@ -20,11 +21,14 @@ struct Variable {
   bool parent = false;
   /// `info.levels` starts as the levels that the model names. If `closed`, training adds none and keeps their order.
   bool closed = false;
-  /// For a parent that is not modelled: its levels' shares in training, over which an unknown level is averaged.
-  /// If training had gaps in it, its last level is the empty cell.
+  /// Its levels' shares in training, where no distribution gives them. An unknown level of a parent without a line is
+  /// averaged over them; if training had gaps in such a parent, its last level is the empty cell.
   std::vector<double> shares;
+  Extent extent;  // in training, of a number that is modelled
 
   [[nodiscard]] int levels() const { return static_cast<int>(info.levels.size()); }
+  /// Its codes in the order in which levels are shown. A latent's levels are named after the fit, so they differ.
+  [[nodiscard]] std::vector<int> shown_order() const;
   [[nodiscard]] bool empty_is_level() const { return !info.levels.empty() && info.levels.back().empty(); }
 };
 
@@ -53,6 +57,7 @@ struct Factor {
   Layout layout;
   Values values;
   State state;           // of a predictor
+  State statistics;      // for `fit --update`; empty if they do not suffice
   bool ignored = false;  // its column was empty or constant in training
   std::map<std::string, double> settings;
   std::shared_ptr<const Distribution> distribution;  // made by `bind`
@@ -71,6 +76,7 @@ struct Schema {
 
 struct FitRecord {
   std::int64_t rows = 0;
+  double weight = 0;
   std::string method;  // empty for a closed form
   int iterations = 0;
   Termination termination = Termination::converged;
@@ -90,8 +96,19 @@ struct Model {
 
   /// "sex=F, age=old", for one combination of a factor's parents.
   [[nodiscard]] std::string combination_name(const Factor& factor, int combination) const;
+  /// The level of each parent in a combination.
+  [[nodiscard]] std::vector<int> parent_levels(const Factor& factor, int combination) const;
+  /// A factor's levels in the order in which they are shown.
+  [[nodiscard]] std::vector<int> shown_order(const Factor& factor) const;
   [[nodiscard]] std::vector<std::string> names(const std::vector<int>& ids) const;
   [[nodiscard]] std::vector<ColumnInfo> infos(const std::vector<int>& ids) const;
+  /// The variables that factors use, in their order; and those of them that have no line.
+  [[nodiscard]] std::vector<int> used() const;
+  [[nodiscard]] std::vector<int> inputs() const;
+  /// The positions of the factors that a variable is a child of.
+  [[nodiscard]] std::vector<int> factors_of(int variable) const;
+  /// The variable of this name, preferring one that factors use.
+  [[nodiscard]] std::optional<int> find(std::string_view name) const;
   /// The table's columns that a variable is computed from, or the variable itself.
   [[nodiscard]] std::vector<int> sources(int variable) const;
 };

@@ -48,7 +48,6 @@ class SpecChecker {
     }
   }
 
- private:
   /// Finds the features within a column or a formula.
   void check_features(const dsl::Expression& column) {
     if (column.kind == Syntax::call && column.text == "others") {
@@ -65,6 +64,7 @@ class SpecChecker {
     }
   }
 
+ private:
   Line line(const dsl::Statement& statement) {
     Line line{.syntax = &statement, .density = {}, .regression = {}};
     std::vector<Option> extra;
@@ -195,6 +195,10 @@ Spec::Spec(dsl::Source text, const Registry& registry) : program(dsl::parse(std:
   SpecChecker checker(*this, registry);
   for (const dsl::Statement& statement : program.statements) checker.check(statement);
   if (lines.empty()) fail({}, "the model has no '~' line", "start with one such as: species ~ categorical()");
+}
+
+Spec::Spec(dsl::Source text, dsl::Expression formula, const Registry& registry) : program{.source = std::move(text)} {
+  SpecChecker(*this, registry).check_features(program.statements.emplace_back().value.emplace(std::move(formula)));
 }
 
 }  // namespace gdm

@@ -36,6 +36,8 @@ struct Line {
 struct Spec {
   /// Throws `dsl::Diagnostic`.
   Spec(dsl::Source text, const Registry& registry);
+  /// Of a lone formula, which is the value of its only statement.
+  Spec(dsl::Source text, dsl::Expression formula, const Registry& registry);
   Spec(const Spec&) = delete;
   Spec& operator=(const Spec&) = delete;
 

@@ -1,9 +1,12 @@
 #include "study/metrics.hpp"
 
+#include <fmt/format.h>
 #include <oneapi/tbb/parallel_for.h>
 
 #include <boost/sort/spreadsort/float_sort.hpp>
 #include <numeric>
+
+#include "infer/number_answers.hpp"
 
 namespace gdm {
 namespace {
@@ -35,23 +38,31 @@ std::optional<double> area_under_curve(std::vector<Ranked> rows) {
   return positives > 0 && negatives > 0 ? std::optional(area / positives / negatives) : std::nullopt;
 }
 
-}  // namespace
-
-ClassMetrics class_metrics(const Frame& frame, const Column& actual, const ClassProbabilities& predicted) {
+ClassMetrics class_metrics(const Frame& frame, const Column& actual, const ClassProbabilities& predicted,
+                           const Decision& decision) {
   ClassMetrics metrics;
   metrics.levels = actual.info.levels;
   const std::size_t levels = metrics.levels.size();
   if (levels <= ClassMetrics::most_confused_levels) metrics.confusion.resize(levels * levels);
+  const Costs costs(actual.info, decision.costs);
   double total = 0;
+  double decided = 0;
+  double right = 0;
+  double cost = 0;
   for (std::int64_t row = 0; row < frame.rows; ++row) {
     const std::int32_t level = actual.code(row);
     const std::int32_t label = predicted.label->code(row);
     if (level < 0) continue;
     total += frame.weight(row);
-    if (label == level) metrics.accuracy += frame.weight(row);
-    if (label >= 0 && !metrics.confusion.empty()) metrics.confusion[level * levels + label] += frame.weight(row);
+    if (label < 0) continue;
+    decided += frame.weight(row);
+    if (label == level) right += frame.weight(row);
+    cost += frame.weight(row) * costs(level, label);
+    if (!metrics.confusion.empty()) metrics.confusion[level * levels + label] += frame.weight(row);
   }
-  metrics.accuracy /= total;
+  if (!decision.abstain || decided > 0) metrics.accuracy = right / (decision.abstain ? decided : total);
+  if (decision.any()) metrics.coverage = decided / total;
+  if (decision.any() && decided > 0) metrics.mean_cost = cost / decided;
 
   std::vector<double> squared_errors(levels);
   std::vector<std::optional<double>> areas(levels);
@@ -73,6 +84,61 @@ ClassMetrics class_metrics(const Frame& frame, const Column& actual, const Class
   std::erase(areas, std::nullopt);
   for (const std::optional<double>& area : areas)
     metrics.auc = metrics.auc.value_or(0) + area.value_or(0) / static_cast<double>(areas.size());
+  return metrics;
+}
+
+/// The weighted mean of `figure(row)` over the rows that have the target.
+template <class Figure>
+std::optional<double> mean_of(const Frame& frame, const Column& actual, const Figure& figure) {
+  double sum = 0;
+  double total = 0;
+  for (std::int64_t row = 0; row < frame.rows; ++row) {
+    if (actual.is_missing(row) || frame.weight(row) == 0) continue;
+    sum += frame.weight(row) * figure(row);
+    total += frame.weight(row);
+  }
+  return total > 0 ? std::optional(sum / total) : std::nullopt;
+}
+
+}  // namespace
+
+Metrics evaluate_rows(const Model& model, const Frame& frame, int target, const Decision& decision,
+                      Reporter& reporter) {
+  const ColumnPtr joint = score_rows(model, frame, reporter);
+  const Column& actual = *frame.columns[target];
+  Metrics metrics{.rows = frame.rows};
+  for (std::int64_t row = 0; row < frame.rows; ++row) {
+    if (frame.weight(row) > 0) metrics.log_likelihood += frame.weight(row) * joint->number(row);
+  }
+  if (actual.missing > 0 && model.variables[target].origin != Variable::Origin::latent) {
+    reporter.note(fmt::format("'{}' is not known in {}, which only the log-likelihood counts", actual.info.name,
+                              counted(actual.missing, "row")));
+  }
+  if (actual.missing == frame.rows) return metrics;
+
+  Reporter silent;
+  const Frame blind = without(frame, {target});
+  const bool is_class =
+      actual.info.kind == Kind::category && model.factors[model.factors_of(target).at(0)].children.size() == 1;
+  const ClassProbabilities predicted = is_class ? decide(model, blind, target, decision, silent) : ClassProbabilities();
+  // p(y | x) can underflow where its logarithm, log p(x, y) - log p(x), is still exact.
+  ColumnPtr marginal;
+  metrics.log_loss = mean_of(frame, actual, [&](std::int64_t row) {
+    const double p = is_class ? predicted.by_level[actual.code(row)]->number(row) : 0;
+    if (p > 1e-200 || (is_class && !decision.prior.empty())) return 0 - std::log(std::fmax(p, 0));
+    if (!marginal) marginal = score_rows(model, blind, silent);
+    return joint->number(row) == -infinity ? infinity : marginal->number(row) - joint->number(row);
+  });
+  if (!metrics.log_loss) return metrics;
+  if (is_class) metrics.classes = class_metrics(frame, actual, predicted, decision);
+  if (actual.info.kind != Kind::number) return metrics;
+  const ColumnPtr mean = predict_number(model, blind, target, Detail::mean, silent).mean;
+  const auto error = [&](std::int64_t row) {
+    return mean->is_missing(row) ? infinity : std::abs(mean->number(row) - actual.number(row));
+  };
+  metrics.mae = mean_of(frame, actual, error);
+  metrics.rmse =
+      std::sqrt(mean_of(frame, actual, [&](std::int64_t row) { return std::pow(error(row), 2); }).value_or(0));
   return metrics;
 }
 

@@ -2,15 +2,17 @@
 
 #include <optional>
 
-#include "infer/answers.hpp"
+#include "study/decisions.hpp"
 
 namespace gdm {
 
 /// Means are over the rows that have a target, by their weights.
 struct ClassMetrics {
-  double accuracy = 0;
-  double brier = 0;           // of the later level for two levels, else summed over the levels
-  std::optional<double> auc;  // for more than two levels, the mean of each against the rest
+  std::optional<double> accuracy;   // where the model may abstain, of the rows that it decides
+  double brier = 0;                 // of the later level for two levels, else summed over the levels
+  std::optional<double> auc;        // for more than two levels, the mean of each against the rest
+  std::optional<double> mean_cost;  // of the rows that it decides
+  std::optional<double> coverage;   // their share; both only if there were options for the decision
   std::vector<std::string> levels;
   std::vector<double> confusion;  // by actual level, then predicted; empty past `most_confused_levels`
 
@@ -22,10 +24,11 @@ struct Metrics {
   double log_likelihood = 0;
   std::optional<double> log_loss;  // none if no row has a target
   std::optional<ClassMetrics> classes;
+  std::optional<double> rmse;
+  std::optional<double> mae;
 };
 
-/// `actual` must have a level in some row of positive weight. A row without a prediction counts as wrong, and as
-/// giving every level the probability 0.
-ClassMetrics class_metrics(const Frame& frame, const Column& actual, const ClassProbabilities& predicted);
+/// A row without probabilities counts as wrong, and as giving every level the probability 0.
+Metrics evaluate_rows(const Model& model, const Frame& frame, int target, const Decision& decision, Reporter& reporter);
 
 }  // namespace gdm

@@ -8,6 +8,7 @@ namespace gdm {
 struct FitOptions {
   Hooks* hooks = nullptr;
   std::uint64_t seed = 0;
+  const Model* update = nullptr;  // an earlier fit, to which the rows are added
 };
 
 /// Fits a model to a table. Throws `Error` or `dsl::Diagnostic`.
@@ -18,6 +19,9 @@ Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Re
 void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, Reporter& reporter);
 
 /// A model that has nothing to learn, ready for use.
-Model fixed_model(const std::shared_ptr<const Spec>& spec);
+Model fixed_model(const std::shared_ptr<const Spec>& spec, const Registry& registry);
+
+/// The rows of a table that meet all the conditions.
+Dataset rows_where(const dsl::Query& conditions, Dataset data, const Registry& registry, Reporter& reporter);
 
 }  // namespace gdm

@@ -27,7 +27,7 @@ GradientObjective::GradientObjective(const Model& model, const Frame& frame, std
       frame_(frame),
       learners_(std::move(learners)),
       question_{.goal = goal, .need = Need::relative, .weighted = true},
-      row_weight_(total_weight(frame) / static_cast<double>(frame.rows)) {
+      row_weight_(total_weight(frame) / static_cast<double>(std::max<std::int64_t>(frame.rows, 1))) {
   for (const Learner* learner : learners_) theta_.insert(theta_.end(), learner->theta.begin(), learner->theta.end());
 }
 

@@ -134,7 +134,7 @@ RegressionLearner::RegressionLearner(const Model& model, const Frame& frame, int
   const FrameRows::Filter filter = rows_of(model, frame, source);
   const std::vector<int> seen = FrameRows(frame, source.children, filter).reduce<LevelsSeen>(1, response.levels()).seen;
   for (int level = 0; level < response.levels() && response.origin != Variable::Origin::latent; ++level) {
-    if (seen[level - unseen_code] == 0) absent_levels_.push_back(response.info.levels[level]);
+    if (seen[level - unseen_code] == 0 && frame.rows > 0) absent_levels_.push_back(response.info.levels[level]);
   }
 
   PredictorLayout layout = predictor_layout(model, source);

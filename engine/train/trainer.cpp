@@ -8,6 +8,7 @@
 #include "dsl/suggest.hpp"
 #include "train/parameter_learner.hpp"
 #include "train/separation.hpp"
+#include "train/update.hpp"
 
 namespace gdm {
 namespace {
@@ -36,9 +37,10 @@ double loss_of(const Inference& inference, const Frame& frame) {
 
 }  // namespace
 
-Trainer::Trainer(Model& model, const Frame& frame, Reporter& reporter)
+Trainer::Trainer(Model& model, const Frame& frame, const Model* earlier, Reporter& reporter)
     : model_(model),
       frame_(frame),
+      earlier_(earlier),
       reporter_(reporter),
       findings_(model.factors.size()),
       learners_(model.factors.size()),
@@ -70,7 +72,8 @@ bool Trainer::has_learners() const {
   return std::ranges::any_of(learners(), [](const Learner* learner) { return !learner->theta.empty(); });
 }
 
-void Trainer::start(const Frame& start) {
+void Trainer::start(const Frame& start, bool guessed) {
+  hidden_ = guessed;
   for (int f = 0; f < std::ssize(model_.factors); ++f) {
     Factor& factor = model_.factors[f];
     findings_[f].clear();
@@ -82,12 +85,21 @@ void Trainer::start(const Frame& start) {
   for (int round = 0; round == 0 || (round == 1 && !factors.empty()); ++round) {
     Pass pass = gather(start, Goal::groups, factors);
     hidden_ = hidden_ || pass.met_hidden;
+    if (round == 0 && !hidden_) carry_over(pass);
     std::vector<std::pair<int, Values>> estimates;
     factors = estimate(pass, estimates);
     commit(estimates);
   }
-  hidden_ = hidden_ || &start != &frame_;
   descend(start, Goal::groups, {});
+}
+
+void Trainer::carry_over(Pass& pass) {
+  for (std::size_t f = 0; f < pass.statistics.size(); ++f) {
+    auto* sums = dynamic_cast<Resumable*>(pass.statistics[f].get());
+    if (sums == nullptr) continue;
+    if (earlier_ != nullptr) resume(*earlier_, model_, model_.factors[f], *sums);
+    model_.factors[f].statistics = sums->save();
+  }
 }
 
 void Trainer::prepare_regression(int factor, bool separated) {
@@ -95,7 +107,7 @@ void Trainer::prepare_regression(int factor, bool separated) {
   learners_[factor] = std::make_unique<RegressionLearner>(model_, frame_, factor, separated, findings_[factor]);
 }
 
-Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<int>& factors) const {
+Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<int>& factors, int every) const {
   std::int64_t numbers = 0;
   for (const int f : factors) {
     for (const Value& value : model_.factors[f].values) numbers += std::ssize(value.numbers);
@@ -113,7 +125,7 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
     }
     Inference inference(model_, frame, {.goal = goal, .weighted = true});
     for (std::int64_t block = range.begin; block < range.end; ++block) {
-      inference.run(block, [&] {
+      inference.run(block * every, [&] {
         if (goal != Goal::groups) pass.loss += loss_of(inference, frame);
         for (const int f : factors) {
           inference.feed(f, [&](const Block& columns, Groups groups) { pass.statistics[f]->add(columns, groups); });
@@ -125,7 +137,7 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
     return pass;
   };
   return reduce_blocks(
-      {.begin = 0, .end = frame.blocks()}, map,
+      {.begin = 0, .end = (frame.blocks() + every - 1) / every}, map,
       [&](Pass& earlier, Pass& later) {
         for (const int f : factors) earlier.statistics[f]->merge(*later.statistics[f]);
         earlier.loss += later.loss;
@@ -180,8 +192,8 @@ void Trainer::descend(const Frame& frame, Goal goal, const Optimise& optimise) {
   }
 }
 
-double Trainer::expect() {
-  expected_ = gather(frame_, Goal::posterior, statistical_factors());
+double Trainer::expect(int every) {
+  expected_ = gather(frame_, Goal::posterior, statistical_factors(), every);
   return expected_.loss;
 }
 

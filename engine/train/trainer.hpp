@@ -10,11 +10,12 @@ class Trainer {
  public:
   using Optimise = std::function<void(GradientObjective&)>;
 
-  /// `model` has its shapes. Both must outlive the trainer.
-  Trainer(Model& model, const Frame& frame, Reporter& reporter);
+  /// `model` has its shapes. `earlier` is a fit to add the rows to, or null. All must outlive the trainer.
+  Trainer(Model& model, const Frame& frame, const Model* earlier, Reporter& reporter);
 
   /// Estimates what it can from the rows whose parents `start` shows, and readies the learners of the rest.
-  void start(const Frame& start);
+  /// With `guessed`, it shows more than the rows do.
+  void start(const Frame& start, bool guessed);
   /// Whether the rows hide anything that the estimate depends on.
   [[nodiscard]] bool hidden() const { return hidden_; }
   [[nodiscard]] bool has_learners() const;
@@ -22,7 +23,7 @@ class Trainer {
   void descend(const Frame& frame, Question::Goal goal, const Optimise& optimise);
 
   /// The two halves of a step of EM. The first returns minus the log-likelihood.
-  double expect();
+  double expect(int every);
   void maximize(const Optimise& optimise);
 
   /// Gives the repairing prior to each classifier whose rows are separable. Returns whether there was any.
@@ -38,9 +39,12 @@ class Trainer {
     bool met_hidden = false;
   };
 
-  [[nodiscard]] Pass gather(const Frame& frame, Question::Goal goal, const std::vector<int>& factors) const;
+  [[nodiscard]] Pass gather(const Frame& frame, Question::Goal goal, const std::vector<int>& factors,
+                            int every = 1) const;
   /// Returns the factors that ask for another pass.
   std::vector<int> estimate(Pass& pass, std::vector<std::pair<int, Values>>& estimates);
+  /// Adds the earlier fit's statistics to the first pass's, and keeps the sums for a later fit.
+  void carry_over(Pass& pass);
   void commit(std::vector<std::pair<int, Values>>& estimates);
   void prepare_regression(int factor, bool separated);
   [[nodiscard]] std::vector<int> statistical_factors() const;
@@ -48,6 +52,7 @@ class Trainer {
 
   Model& model_;
   const Frame& frame_;
+  const Model* earlier_;
   Reporter& reporter_;
   std::vector<std::set<Finding>> findings_;
   std::vector<std::unique_ptr<Learner>> learners_;  // by factor; null where there is none

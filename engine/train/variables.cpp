@@ -29,7 +29,8 @@ std::vector<Declared> declared_levels(const Model& model) {
     bool named = false;
     for (std::size_t p = 0; p < call.parameters.size(); ++p) {
       const std::optional<Constant>& fixed = call.parameters[p].fixed;
-      if (!fixed || call.plugin.description.parameters[p].shape != Shape::per_level) continue;
+      const bool of_counts = model.variables[factor.children[0]].info.kind == Kind::counts;
+      if (!fixed || (call.plugin.description.parameters[p].shape != Shape::per_level && !of_counts)) continue;
       named = fixed->type == Constant::Type::map;
       declared.count = fixed->items.size();
       if (named) std::ranges::transform(fixed->items, std::back_inserter(declared.names), &Constant::key);
@@ -61,9 +62,10 @@ void complete_pair(std::vector<std::string>& levels) {
 
 class VariableLearner {
  public:
-  VariableLearner(Model& model, const Dataset* data, Reporter& reporter)
+  VariableLearner(Model& model, const Dataset* data, const Model* earlier, Reporter& reporter)
       : model_(model),
         data_(data),
+        earlier_(earlier),
         reporter_(reporter),
         declared_(declared_levels(model)),
         started_(model.variables.size()) {
@@ -85,20 +87,28 @@ class VariableLearner {
     const bool is_read = variable.origin == Variable::Origin::table && data_ != nullptr;
     if (variable.info.kind == Kind::category) {
       is_read ? take_levels(variable, declared_[id]) : name_levels(id, declared_[id]);
+      keep_earlier_levels(id);
     }
     frame.columns[id] = is_read ? table_column(variable, *data_) : empty_column(variable.info, frame.rows);
+    variable.extent = frame.columns[id]->extent;
   }
 
   /// A parent without a line cannot be summed out, so its gaps are a level, and new levels get the mean over levels.
   void learn_shares(int id) {
     Variable& variable = model_.variables[id];
-    if (frame.columns[id]->missing > 0) variable.info.levels.emplace_back();
-    fill_empty_level(variable, frame.columns[id]);
-    variable.shares.assign(variable.levels(), frame.rows == 0 ? 1 : 0);
-    for (std::int64_t row = 0; row < frame.rows; ++row)
-      variable.shares[frame.columns[id]->code(row)] += frame.weight(row);
-    const double total = std::accumulate(variable.shares.begin(), variable.shares.end(), 0.0);
-    for (double& share : variable.shares) share /= total;
+    if (frame.columns[id]->missing > 0 || (earlier_ != nullptr && earlier_->variables[id].empty_is_level()))
+      variable.info.levels.emplace_back();
+    std::vector<std::int32_t> same(variable.levels());
+    std::iota(same.begin(), same.end(), 0);
+    frame.columns[id] = recode(*frame.columns[id], variable.info, same, variable.levels() - 1);
+    variable.shares = level_shares(frame, id);
+  }
+
+  void note_missing_marks() const {
+    for (const auto& [mark, columns] : missing_marks_) {
+      reporter_.note(fmt::format("'{0}' is a level of {1}, not a missing cell; --missing '{0}' makes it one", mark,
+                                 dsl::list_names(columns)));
+    }
   }
 
   Frame frame;
@@ -116,7 +126,10 @@ class VariableLearner {
       columns.push_back(model_.target);
     }
     for (const int column : columns) learn(column);
-    if (call != nullptr) {
+    Variable& first = model_.variables[derivation.outputs[0]];
+    if (data_ == nullptr && first.info.kind == Kind::counts) {
+      name_levels(derivation.outputs[0], declared_[derivation.outputs[0]]);  // the model's own words are the vocabulary
+    } else if (call != nullptr) {
       FeatureLayout layout{
           .inputs = model_.infos(columns), .outputs = model_.infos(derivation.outputs), .options = call->options};
       const FrameRows rows(frame, columns);
@@ -126,8 +139,19 @@ class VariableLearner {
         model_.variables[derivation.outputs[c]].info.levels = std::move(layout.outputs[c].levels);
       }
     }
+    if (first.info.kind == Kind::counts) keep_earlier_levels(derivation.outputs[0]);
     bind(model_, derivation);
     derive(model_, derivation, frame);
+  }
+
+  void keep_earlier_levels(int id) {
+    if (earlier_ == nullptr || model_.variables[id].closed) return;
+    std::vector<std::string>& levels = model_.variables[id].info.levels;
+    std::set<std::string> both(levels.begin(), levels.end());
+    both.insert(earlier_->variables[id].info.levels.begin(), earlier_->variables[id].info.levels.end());
+    both.erase("");
+    levels.assign(both.begin(), both.end());
+    if (model_.variables[id].info.kind == Kind::category) sort_levels(levels);
   }
 
   /// For a category that no table shows.
@@ -136,6 +160,7 @@ class VariableLearner {
     std::vector<std::string>& levels = variable.info.levels;
     if (variable.closed) return;
     levels = declared.names;
+    if (variable.info.kind == Kind::counts) return;
     const bool is_latent = variable.origin == Variable::Origin::latent;
     if (levels.empty() && declared.binary && !is_latent) levels = {"0", "1"};
     for (std::size_t level = levels.empty() ? 1 : SIZE_MAX; level <= (declared.binary ? 2 : declared.count); ++level) {
@@ -151,8 +176,10 @@ class VariableLearner {
         if (parent == id) conditions.insert(level->text);
       }
     }
+    const bool empty_is_level = conditions.erase("") > 0 && !variable.modelled;
     if (levels.empty()) levels.assign(conditions.begin(), conditions.end());
     sort_levels(levels);
+    if (empty_is_level) levels.emplace_back();
   }
 
   void take_levels(Variable& variable, const Declared& declared) {
@@ -184,17 +211,9 @@ class VariableLearner {
     }
   }
 
- public:
-  void note_missing_marks() const {
-    for (const auto& [mark, columns] : missing_marks_) {
-      reporter_.note(fmt::format("'{0}' is a level of {1}, not a missing cell; --missing '{0}' makes it one", mark,
-                                 dsl::list_names(columns)));
-    }
-  }
-
- private:
   Model& model_;
   const Dataset* data_;
+  const Model* earlier_;
   Reporter& reporter_;
   std::vector<Declared> declared_;
   std::vector<bool> started_;
@@ -233,12 +252,33 @@ Model build_graph(const std::shared_ptr<const Spec>& spec, Dataset& data) {
     return data.kind_of(column);
   };
   Model model = build_graph(spec, schema);
-  data.load(requests_of(model, {}));
+  load_columns(model, data);
   return model;
 }
 
-Frame learn_variables(Model& model, const Dataset* data, Reporter& reporter) {
-  VariableLearner learner(model, data, reporter);
+void load_columns(const Model& model, Dataset& data) { data.load(requests_of(model, {})); }
+
+Model build_graph(const std::shared_ptr<const Spec>& spec, Dataset& data, const Model& earlier) {
+  Model model = build_graph(spec, {.name = "the earlier fit's table",
+                                   .header = earlier.header,
+                                   .kind_of = [&](const std::string& column) { return earlier.inferred.at(column); }});
+  load_columns(model, data);
+  return model;
+}
+
+std::vector<double> level_shares(const Frame& frame, int variable) {
+  const Column& column = *frame.columns[variable];
+  std::vector<double> shares(column.info.levels.size(), column.missing == column.rows ? 1 : 0);
+  for (std::int64_t row = 0; row < frame.rows; ++row) {
+    if (column.code(row) >= 0) shares[column.code(row)] += frame.weight(row);
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+Frame learn_variables(Model& model, const Dataset* data, const Model* earlier, Reporter& reporter) {
+  VariableLearner learner(model, data, earlier, reporter);
   if (model.weight >= 0) {
     learner.learn(model.weight);
     set_weights(model, learner.frame);
@@ -259,7 +299,7 @@ Frame learn_variables(Model& model, const Dataset* data, Reporter& reporter) {
 
 ColumnPtr learn_variable(Model model, const Dataset& data, int variable) {
   Reporter silent;
-  VariableLearner learner(model, &data, silent);
+  VariableLearner learner(model, &data, nullptr, silent);
   learner.learn(variable);
   return learner.frame.columns[variable];
 }

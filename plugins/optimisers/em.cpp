@@ -1,28 +1,83 @@
 #include <gdm/plugin.hpp>
+#include <utility>
 
 namespace gdm::plugins {
 namespace {
 
-struct ExpectationMaximisation final : Optimiser {
+class ExpectationMaximisation final : public Optimiser {
+ public:
   [[nodiscard]] Description describe() const override {
-    return {.name = "em",
-            .summary = "expectation-maximisation; the default where the rows hide something",
-            .options = stopping_options()};
+    Description description{.name = "em",
+                            .summary = "expectation-maximisation; the default where the rows hide something",
+                            .options = stopping_options()};
+    description.options.push_back({.name = "restarts",
+                                   .type = Option::Type::whole,
+                                   .summary = "the starts to try for a latent variable; 16 by default",
+                                   .lowest = 1,
+                                   .highest = 1e6});
+    description.options.push_back(
+        {.name = "unlabelled", .summary = "the weight of a row without a target; 1 by default", .highest = 1e6});
+    return description;
   }
 
   [[nodiscard]] int suitability(const Job& job) const override { return job.hidden ? 8 : 0; }
 
   Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {
     auto& turns = dynamic_cast<Alternating&>(objective);
-    const double least_gain = options.number("tolerance", 1e-12) * turns.weight();
-    double value = turns.expect();
-    for (int iteration = 0; iteration < options.number("iterations", 5000); ++iteration) {
+    const auto rows = static_cast<double>(turns.job().rows);
+    const auto iterations = static_cast<int>(options.number("iterations", 10000));
+    if (options.find("unlabelled") != nullptr) turns.weigh_unlabelled(options.number("unlabelled", 1));
+    const auto restarts = static_cast<int>(options.number("restarts", 16));
+    if (turns.has_random_start() && restarts > 1) turns.restart(best_start(turns, restarts, std::min(iterations, 200)));
+    // A small table is cheap to fit to many digits. In a large one, a gain of a thousandth is far below the noise.
+    const double tolerance = options.number("tolerance", std::clamp(1e-18 * rows * rows, 1e-13, 1e-8));
+    return climb(turns, iterations, tolerance, 1, &monitor).end;
+  }
+
+ private:
+  struct Climb {
+    Termination end;
+    double value;
+  };
+
+  /// EM converges linearly, so with the ratio r of two gains, the gain still to come is about gain / (1 - r).
+  static Climb climb(Alternating& turns, int iterations, double tolerance, int every, Monitor* monitor) {
+    const double least_gain = tolerance * turns.weight() / every;
+    double value = turns.expect(every);
+    double gain = infinity;
+    for (int iteration = 0; iteration < iterations; ++iteration) {
       turns.maximize();
-      const double before = std::exchange(value, turns.expect());
-      if (!monitor.proceed(value)) return Termination::stopped;
-      if (std::abs(before - value) < least_gain) return Termination::converged;
+      const double before = std::exchange(value, turns.expect(every));
+      const double earlier_gain = std::exchange(gain, std::abs(before - value));
+      const double rate = std::min(gain / earlier_gain, 0.999);
+      const bool in_rounding = tolerance > 0 && std::max(gain, earlier_gain) <= 4e-15 * std::abs(value);
+      const bool settled = in_rounding || (earlier_gain < 100 * least_gain && gain / (1 - rate) < least_gain);
+      const bool may_go_on = monitor == nullptr || monitor->proceed(value);
+      if (settled || !may_go_on)
+        return {.end = settled ? Termination::converged : Termination::stopped, .value = value};
     }
-    return Termination::iteration_limit;
+    return {.end = Termination::iteration_limit, .value = value};
+  }
+
+  /// Each start climbs most of the way, on a sample if the rows are many. A collapsing component's likelihood grows
+  /// without bound, so a start that needs fewer repairs wins whatever its likelihood.
+  static int best_start(Alternating& turns, int restarts, int iterations) {
+    const Job job = turns.job();
+    const auto every =
+        static_cast<int>(std::max<std::int64_t>(job.rows / std::max<std::int64_t>(8192, 10 * job.parameters), 1));
+    int best = 0;
+    std::pair<int, double> best_rank = {INT32_MAX, infinity};
+    for (int attempt = 0; attempt < restarts; ++attempt) {
+      try {
+        turns.restart(attempt);
+        const double value = climb(turns, iterations, job.rows < 5000 ? 1e-6 : 1e-4, every, nullptr).value;
+        const std::pair rank = {turns.repairs(), value};
+        if (rank < best_rank) best = attempt, best_rank = rank;
+      } catch (const Error&) {
+        continue;  // this start left a row impossible; if all do, the last run reports it
+      }
+    }
+    return best;
   }
 };
 

@@ -21,6 +21,8 @@ class GDM_VISIBLE Transform {
  public:
   virtual ~Transform() = default;
   virtual void apply(const Block& inputs, std::span<CellWriter> outputs) const = 0;
+  /// For a feature with a state: the options under which it does the same without learning; none if there are none.
+  [[nodiscard]] virtual std::optional<Options> written() const { return std::nullopt; }
   /// For drawing rows in the table's own columns: writes inputs that give these outputs, choosing at random where
   /// several do. Returns false if it cannot.
   virtual bool invert(const Block& /*outputs*/, std::span<Random> /*by_row*/, std::span<CellWriter> /*inputs*/) const {

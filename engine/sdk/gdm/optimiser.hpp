@@ -44,11 +44,21 @@ class GDM_VISIBLE Smooth : public Objective {
 /// An objective that is minimised by turns: infer what is hidden, then estimate as if it were seen.
 class GDM_VISIBLE Alternating : public Objective {
  public:
-  /// Gathers the expected statistics, and returns minus the log-likelihood of the current parameters.
-  virtual double expect() = 0;
+  /// Gathers the expected statistics from one block of rows in `every`, or from all if a sample will not do.
+  /// Returns minus the log-likelihood of those rows.
+  virtual double expect(int every) = 0;
   virtual void maximize() = 0;
   /// The total weight of the rows.
   [[nodiscard]] virtual double weight() const = 0;
+  /// Multiplies the weights of the rows that have no target.
+  virtual void weigh_unlabelled(double factor) = 0;
+
+  /// Whether there is a latent variable, and so more than one way to start. The objective arrives at attempt 0.
+  [[nodiscard]] virtual bool has_random_start() const = 0;
+  /// The same attempt always gives the same start.
+  virtual void restart(int attempt) = 0;
+  /// How many levels have collapsed or emptied since the start.
+  [[nodiscard]] virtual int repairs() const = 0;
 };
 
 /// Where an optimiser reports each iteration: progress bars and hooks listen here.

@@ -42,6 +42,8 @@ class GDM_VISIBLE Function {
   /// Writes finite outputs for every row, whatever is missing.
   virtual void evaluate(const Block& inputs, Panel outputs) const = 0;
   [[nodiscard]] virtual std::vector<Term> terms() const = 0;
+  /// The values of its parameters that would fix this function in a model; none if it is opaque.
+  [[nodiscard]] virtual std::vector<Constant> written() const { return {}; }
 };
 
 /// What one element of theta means.

@@ -29,7 +29,8 @@ std::vector<std::string> Design::names(const std::vector<ColumnInfo>& columns) c
     const Input& input = inputs[i];
     const ColumnInfo& column = columns[i];
     if (input.kind == Kind::number) result[input.first] = column.name;
-    if (input.kind == Kind::number && input.gaps) result[input.first + 1] = "missing(" + column.name + ")";
+    if (input.kind == Kind::number && input.gaps) result[input.first + 1] = missing_term(column);
+    if (input.kind == Kind::category) result[input.feature_of(unseen_code)] = "unseen(" + column.name + ")";
     if (input.kind == Kind::category) result[input.feature_of(empty_code)] = column.name + '=';
     for (int level = 0; level < std::ssize(column.levels); ++level)
       result[input.feature_of(level)] = column.name + '=' + column.levels[level];

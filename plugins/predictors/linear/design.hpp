@@ -26,13 +26,15 @@ struct Design {
   /// `inputs` need only their centres, means and gaps.
   Design(const std::vector<ColumnInfo>& columns, std::vector<Input> described);
 
-  /// "intercept", "x", "missing(x)" or "column=level"; empty for the unseen levels.
+  /// "intercept", "x", "missing(x)" "column=level", or "unseen(column)".
   [[nodiscard]] std::vector<std::string> names(const std::vector<ColumnInfo>& columns) const;
 
   std::vector<Input> inputs;
   int dense = 1;
   int features = 0;
 };
+
+inline std::string missing_term(const ColumnInfo& number) { return "missing(" + number.name + ")"; }
 
 /// The first weight is the output at the numbers' centres. This is the output where they are all 0.
 double intercept_at_zero(const Design& design, const std::vector<double>& weights, int outputs, int output);

@@ -37,9 +37,7 @@ std::vector<double> fixed_weights(const PredictorLayout& layout, const Design& d
   }
   const std::vector<std::string> names = design.names(layout.inputs);
   std::unordered_map<std::string_view, std::size_t> features;
-  for (std::size_t f = 1; f < names.size(); ++f) {
-    if (!names[f].empty()) features.emplace(names[f], f);
-  }
+  for (std::size_t f = 1; f < names.size(); ++f) features.emplace(names[f], f);
   for (const Constant& item : written->items) {
     const auto feature = features.find(item.key);
     if (feature == features.end()) {

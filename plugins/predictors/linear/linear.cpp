@@ -47,6 +47,31 @@ class LinearFunction final : public Function {
     return terms;
   }
 
+  /// Without training rows a missing number counts as 0, so its flag's weight takes in the effect of the mean.
+  [[nodiscard]] std::vector<Constant> written() const override {
+    const auto by_output = [&](std::string key, const std::function<double(int)>& weight) {
+      Constant list{.type = Constant::Type::list};
+      for (int k = 0; k < outputs_; ++k) list.items.push_back({.number = weight(k)});
+      Constant value = outputs_ == 1 ? list.items[0] : list;
+      value.key = std::move(key);
+      return value;
+    };
+    const auto at = [&](std::size_t feature, int k) { return weights_[feature * outputs_ + k]; };
+    const std::vector<std::string> names = design_.names(inputs_);
+    Constant weights{.type = Constant::Type::map};
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const Design::Input& input = design_.inputs[i];
+      for (int f = input.first; f < input.first + (input.kind == Kind::number ? 1 : input.size); ++f) {
+        weights.items.push_back(by_output(names[f], [&](int k) { return at(f, k); }));
+      }
+      if (input.kind != Kind::number) continue;
+      weights.items.push_back(by_output(missing_term(inputs_[i]), [&](int k) {
+        return input.mean * at(input.first, k) + (input.gaps ? at(input.first + 1, k) : 0);
+      }));
+    }
+    return {weights, by_output({}, [&](int k) { return intercept_at_zero(design_, weights_, outputs_, k); })};
+  }
+
  private:
   std::vector<ColumnInfo> inputs_;
   Design design_;

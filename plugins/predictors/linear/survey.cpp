@@ -122,8 +122,12 @@ class Surveyor {
     for (const InputSums& sums : scan_.inputs) {
       const double mean = sums.moments.mean();
       const double present = sums.moments.weight();
-      inputs.push_back(
-          {.centre = centred ? mean : 0, .mean = mean, .gaps = present > 0 && present < scan_.weight * (1 - 1e-12)});
+      const std::optional<Constant>& fixed = layout_.settings[weights_parameter].fixed;
+      const bool flag_is_fixed =
+          fixed && std::ranges::count(fixed->items, missing_term(layout_.inputs[inputs.size()]), &Constant::key) > 0;
+      inputs.push_back({.centre = centred ? mean : 0,
+                        .mean = mean,
+                        .gaps = flag_is_fixed || (present > 0 && present < scan_.weight * (1 - 1e-12))});
     }
     survey_.design = Design(layout_.inputs, inputs);
     survey_.features.resize(survey_.design.features);

@@ -1,0 +1,149 @@
+#include "infer/row_measure.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/container/small_vector.hpp>
+#include <boost/math/quadrature/tanh_sinh.hpp>
+
+#include "infer/quadrature.hpp"
+
+namespace gdm {
+namespace {
+
+constexpr std::size_t most_integrals = 3;  // columns of one joint density that a question may bound
+
+bool is_inside(const std::vector<Interval>& intervals, double x) {
+  return std::ranges::any_of(intervals, [&](Interval interval) { return interval.lower < x && x <= interval.upper; });
+}
+
+}  // namespace
+
+std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor) {
+  const bool is_one_number =
+      !factor.density()->joint() && model.variables[factor.children[0]].info.kind == Kind::number;
+  return is_one_number && !factor.ignored ? complete_by_quadrature(factor.distribution, factor.density()->support())
+                                          : factor.distribution;
+}
+
+void RowMeasure::ask(const std::function<bool(const Block&, Groups)>& method) const {
+  boost::container::small_vector<Cells, 8> columns;
+  for (const double& cell : cells_) columns.push_back({.numbers = &cell, .complete = !std::isnan(cell)});
+  const Group group{.level = level_, .size = 1};
+  if (method({.rows = 1, .columns = {columns.data(), columns.size()}}, {&group, 1})) return;
+  throw Error(
+      fmt::format("'{}' cannot give the probabilities or the mean of one of its columns; gdm sample can draw them",
+                  factor_->density().name()));
+}
+
+double RowMeasure::probability(int column, Interval interval) const {
+  double result = 0;
+  if (interval.lower >= interval.upper) return 0;
+  ask([&](const Block& block, Groups groups) {
+    return distribution_->probability(block, column, groups, &interval.lower, &interval.upper, {.data = &result});
+  });
+  return result;
+}
+
+double RowMeasure::probability(int column, const std::vector<Interval>& intervals) const {
+  double sum = 0;
+  for (const Interval interval : intervals) sum += probability(column, interval);
+  return sum;
+}
+
+std::pair<double, double> RowMeasure::moments(int column) const {
+  std::pair<double, double> result;
+  ask([&](const Block& block, Groups groups) {
+    return distribution_->moments(block, column, groups, {.data = &result.first}, {.data = &result.second});
+  });
+  return result;
+}
+
+double RowMeasure::quantile(int column, const std::vector<Interval>& intervals, double share) const {
+  const double total = probability(column, intervals);
+  const auto share_below = [&](double x) {
+    double sum = 0;
+    for (const Interval interval : intervals)
+      sum += probability(column, {.lower = interval.lower, .upper = std::min(x, interval.upper)});
+    return sum / total;
+  };
+  const auto [mean, variance] = moments(column);
+  const double guess = std::clamp(std::isfinite(mean) ? mean : 0, intervals.front().lower, intervals.back().upper);
+  double x = 0;
+  if (invert_probability(share_below, share, guess, contains(positive, variance) ? std::sqrt(variance) : 1,
+                         factor_->density()->support() == count, x)) {
+    return x;
+  }
+  throw Error(
+      fmt::format("the condition on '{}' is too far out in a tail to work with", factor_->layout.columns[column].name));
+}
+
+double RowMeasure::integrate(int column, const std::vector<Interval>& intervals,
+                             const std::function<double(const RowMeasure&)>& function) const {
+  RowMeasure row = *this;
+  const auto at = [&](double x) { return row.cells_[column] = x, function(row); };
+  constexpr double tail = 1e-13;
+  double sum = 0;
+  for (const Interval interval : intervals) {
+    const double mass = probability(column, interval);
+    if (!(mass > 0)) continue;
+    if (factor_->density()->support() == count) {
+      const double last = quantile(column, {interval}, 1 - tail);
+      const double first = quantile(column, {interval}, tail);
+      if (last - first > 1e7)
+        throw Error("this question is intractable: it needs a sum over more than ten million values");
+      for (int step = 0; step <= last - first; ++step)
+        sum += probability(column, {.lower = first + step - 1, .upper = first + step}) * at(first + step);
+    } else {
+      // Over the share of the probability, the integrand has no peak to miss.
+      boost::math::quadrature::tanh_sinh<double> rule(6);
+      sum +=
+          mass * rule.integrate(
+                     [&](double share) { return at(quantile(column, {interval}, std::clamp(share, tail, 1 - tail))); },
+                     0.0, 1.0, 1e-6);
+    }
+  }
+  return sum;
+}
+
+double RowMeasure::probability(Region region) const {
+  if (region.empty()) return 1;
+  if (region.size() > most_integrals) {
+    throw Error(
+        fmt::format("bounds on more than {} columns of one '{}' are intractable; count draws from gdm sample instead",
+                    most_integrals, factor_->density().name()));
+  }
+  const auto first = region.extract(region.begin());
+  if (region.empty()) return probability(first.key(), first.mapped());
+  return integrate(first.key(), first.mapped(), [&](const RowMeasure& row) { return row.probability(region); });
+}
+
+double RowMeasure::mean(int column, Region region) const {
+  const double unbounded = moments(column).first;
+  if (region.empty()) return unbounded;
+  const double mass = probability(region);
+  const std::vector<Interval> own = region.contains(column) ? region[column] : std::vector<Interval>(1);
+  region.erase(column);
+  if (!std::isfinite(unbounded) && (own.back().upper == infinity || own.front().lower == -infinity) &&
+      !(own.back().upper < infinity && unbounded == infinity)) {
+    return unbounded;
+  }
+  return integrate(column, own, [&](const RowMeasure& row) { return row.cells_[column] * row.probability(region); }) /
+         mass;
+}
+
+/// The first column is drawn within its bounds, and the draw is kept if the others then fall within theirs.
+std::vector<double> RowMeasure::draw(const Region& region, Random& random) const {
+  for (int attempt = 0; attempt < 100000; ++attempt) {
+    RowMeasure row = *this;
+    const auto falls_inside = [&](const Region::value_type& bounds) {
+      const auto& [column, intervals] = bounds;
+      row.cells_[column] = row.quantile(column, column == region.begin()->first ? intervals : std::vector<Interval>(1),
+                                        random.uniform());
+      return is_inside(intervals, row.cells_[column]);
+    };
+    if (std::ranges::all_of(region, falls_inside)) return row.cells_;
+  }
+  throw Error("the conditions are too unlikely together to draw from; widen them");
+}
+
+}  // namespace gdm

@@ -1,0 +1,51 @@
+#pragma once
+
+// Probabilities, means and draws of a factor's numbers for one row at one level, within intervals.
+
+#include "model/model.hpp"
+
+namespace gdm {
+
+/// lower < x <= upper
+struct Interval {
+  double lower = -infinity;
+  double upper = infinity;
+};
+
+/// For each of some columns of a factor, disjoint intervals that it lies in.
+using Region = std::map<int, std::vector<Interval>>;
+
+/// A factor's distribution, with whatever it does not implement worked out from its density.
+std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor);
+
+class RowMeasure {
+ public:
+  /// `cells` are the row's, for the factor's columns. Columns that are asked about must be missing.
+  RowMeasure(const Factor& factor, const Distribution& distribution, int level, std::vector<double> cells)
+      : factor_(&factor), distribution_(&distribution), level_(level), cells_(std::move(cells)) {}
+
+  [[nodiscard]] double probability(int column, Interval interval) const;
+  [[nodiscard]] double probability(Region region) const;
+  /// The mean and the variance.
+  [[nodiscard]] std::pair<double, double> moments(int column) const;
+  /// The mean of a column, given the region.
+  [[nodiscard]] double mean(int column, Region region) const;
+  /// The row with the region's columns drawn from within it.
+  [[nodiscard]] std::vector<double> draw(const Region& region, Random& random) const;
+
+ private:
+  /// The value that has `share` of the intervals' probability at or below it.
+  [[nodiscard]] double quantile(int column, const std::vector<Interval>& intervals, double share) const;
+  /// The integral over a column's intervals of its density times `function` of this row with the column set.
+  [[nodiscard]] double integrate(int column, const std::vector<Interval>& intervals,
+                                 const std::function<double(const RowMeasure&)>& function) const;
+  [[nodiscard]] double probability(int column, const std::vector<Interval>& intervals) const;
+  void ask(const std::function<bool(const Block&, Groups)>& method) const;
+
+  const Factor* factor_;
+  const Distribution* distribution_;
+  int level_;
+  std::vector<double> cells_;
+};
+
+}  // namespace gdm
