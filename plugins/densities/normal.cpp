@@ -1,3 +1,4 @@
+#include <boost/random/normal_distribution.hpp>
 #include <gdm/plugin.hpp>
 
 namespace {
@@ -13,6 +14,13 @@ struct Normal {
     using std::log;
     const auto z = (x - mean) * (std::numbers::sqrt2 / 2 / sd);
     return -log(sd * std::sqrt(2 * std::numbers::pi)) - z * z;
+  }
+
+  static double cdf(double x, double mean, double sd) { return std::erfc((mean - x) / (sd * std::numbers::sqrt2)) / 2; }
+  static double survival(double x, double mean, double sd) { return cdf(-x, -mean, sd); }
+  static gdm::MeanAndVariance moments(double mean, double sd) { return {mean, sd * sd}; }
+  static double sample(gdm::Random& random, double mean, double sd) {
+    return boost::random::normal_distribution(mean, sd)(random);
   }
 
   static double mode(double mean, double /*sd*/) { return mean; }

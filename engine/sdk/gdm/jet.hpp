@@ -32,6 +32,10 @@ inline std::array<double, 2> lgamma_derivatives(double x) {
   return {first, second};
 }
 
+/// Never inlined, so that the compiler can lift them out of a loop over rows.
+[[gnu::const, gnu::noinline]] inline double digamma(double x) { return lgamma_derivatives(x)[0]; }
+[[gnu::const, gnu::noinline]] inline double trigamma(double x) { return lgamma_derivatives(x)[1]; }
+
 /// A number with its gradient and Hessian by `N` variables.
 template <int N>
 struct Jet {
@@ -150,8 +154,7 @@ struct Jet {
     return result;
   }
   friend Jet lgamma(const Jet& a) {
-    const auto [slope, curve] = lgamma_derivatives(a.value);
-    return a.chain(gdm::lgamma(a.value), slope, curve);
+    return a.chain(gdm::lgamma(a.value), digamma(a.value), trigamma(a.value));
   }
 };
 

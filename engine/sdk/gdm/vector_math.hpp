@@ -12,7 +12,9 @@ extern "C" {
 [[gnu::simd("notinbranch")]] double exp(double) noexcept;
 [[gnu::simd("notinbranch")]] double log(double) noexcept;
 [[gnu::simd("notinbranch")]] double pow(double, double) noexcept;
+[[gnu::simd("notinbranch")]] double sin(double) noexcept;
 #if __GLIBC_PREREQ(2, 35)
+[[gnu::simd("notinbranch")]] double tan(double) noexcept;
 [[gnu::simd("notinbranch")]] double log1p(double) noexcept;
 [[gnu::simd("notinbranch")]] double expm1(double) noexcept;
 #endif

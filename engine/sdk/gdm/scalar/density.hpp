@@ -2,51 +2,35 @@
 
 // Turns a plain struct with a `log_density` into a whole density plugin.
 
+#include <gdm/scalar/distribution.hpp>
 #include <gdm/scalar/statistics.hpp>
 
 namespace gdm::scalar {
 
-template <class D>
-class ScalarDistribution final : public Distribution {
- public:
-  ScalarDistribution(const Layout& layout, const Values& values) {
-    for (int level = 0; level < layout.levels; ++level) points_.push_back(point_at<D>(values, level));
-  }
-
-  void score(const Block& block, Groups groups, Panel scores, Need /*need*/) const override {
-    const Cells& cells = block.columns[0];
-    for (const Group& group : groups) {
-      double* out = scores[group.slot];
-      if (group.rows == nullptr) {
-        add_scores(cells.numbers, cells.complete, group.size, points_[group.level], out);
-        continue;
+/// A block's counts, with each small one once and the weight of all its rows.
+struct DistinctCounts {
+  explicit DistinctCounts(const PresentCells& cells) {
+    std::array<double, small_counts> tally{};
+    const auto keep = [&](double value, double weight) {
+      x[size] = value;
+      weights[size++] = weight;
+    };
+    for (int i = 0; i < cells.size; ++i) {
+      const double weight = cells.weights != nullptr ? cells.weights[i] : 1;
+      if (cells.x[i] < small_counts) {
+        tally[static_cast<int>(cells.x[i])] += weight;
+      } else {
+        keep(cells.x[i], weight);
       }
-      std::array<double, block_rows> x;
-      std::array<double, block_rows> values;
-      std::fill_n(values.data(), group.size, 0.0);
-      add_scores(group.gather(cells.numbers, x.data()), cells.complete, group.size, points_[group.level],
-                 values.data());
-      group.add_to(values.data(), out);
+    }
+    for (int value = 0; value < small_counts; ++value) {
+      if (tally[value] > 0) keep(value, tally[value]);
     }
   }
 
- private:
-  /// Inlined whole, so that the compiler vectorises the loop and lifts out what depends on the parameters alone.
-  [[gnu::flatten]] static void add_scores(const double* __restrict x, bool complete, int size, const Point<D> at,
-                                          double* __restrict out) {
-    if (complete && D::support == real) {
-      for (int i = 0; i < size; ++i) out[i] += log_density<D>(x[i], at);
-      return;
-    }
-    constexpr double inside = D::support == unit ? 0.5 : 1;
-    for (int i = 0; i < size; ++i) {
-      const bool supported = contains(D::support, x[i]);
-      const double value = log_density<D>(supported ? x[i] : inside, at);
-      out[i] += supported ? value : std::isnan(x[i]) ? 0 : -infinity;
-    }
-  }
-
-  std::vector<Point<D>> points_;
+  int size = 0;
+  std::array<double, block_rows> x;
+  std::array<double, block_rows> weights;
 };
 
 template <class D>
@@ -61,12 +45,22 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
 
   [[nodiscard]] Domain support() const override { return D::support; }
 
+  [[nodiscard]] const Density* alternative() const override {
+    if constexpr (requires { typename D::Alternative; }) {
+      static const ScalarDensity<typename D::Alternative> other;
+      return &other;
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
+    if constexpr (HasCheck<D>) D::check(values);
     return std::make_unique<ScalarDistribution<D>>(layout, values);
   }
 
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
                                                        const Distribution* current) const override {
+    if constexpr (HasCheck<D>) D::check(values);
     return std::make_unique<ScalarStatistics<D>>(layout, values, current == nullptr);
   }
 
@@ -75,10 +69,11 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
     Point<D, Number> at;
     for (int p = 0; p < size; ++p) at[p] = from_coordinate(D::parameters[p].domain, Number(coordinates[p], p));
     const PresentCells present(cells, group, D::support);
-    Columns columns;
-    differentiate(present.x, present.size, at, columns);
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      sums[c] += weighted_sum(columns[c].data(), present.weights, present.size);
+    if constexpr (D::support == count) {
+      const DistinctCounts distinct(present);
+      add_sums(distinct.x.data(), distinct.weights.data(), distinct.size, at, sums);
+    } else {
+      add_sums(present.x, present.weights, present.size, at, sums);
     }
   }
 
@@ -86,6 +81,13 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
   static constexpr int size = parameter_count<D>;
   using Number = Jet<size>;
   using Columns = std::array<std::array<double, block_stride>, 1 + size + triangle_size(size)>;
+
+  static void add_sums(const double* x, const double* weights, int rows, const Point<D, Number>& at,
+                       std::span<double> sums) {
+    Columns columns;
+    differentiate(x, rows, at, columns);
+    for (std::size_t c = 0; c < columns.size(); ++c) sums[c] += weighted_sum(columns[c].data(), weights, rows);
+  }
 
   [[gnu::flatten]] static void differentiate(const double* __restrict x, int rows, const Point<D, Number> at,
                                              Columns& __restrict columns) {

@@ -5,19 +5,24 @@
 #include <array>
 #include <gdm/density.hpp>
 #include <gdm/jet.hpp>
-#include <gdm/moments.hpp>
+#include <gdm/scalar/summary.hpp>
 #include <tuple>
 
 namespace gdm {
 
-/// What is known of the rows at one level: the moments of x, and of each value that `statistics(x)` returns.
-template <std::size_t Extra = 0>
-struct Summary {
-  Moments x;
-  std::array<Moments, Extra> statistics;
+struct MeanAndVariance {
+  double mean, variance;
+};
+
+/// The closed interval outside which a density is 0.
+struct Bounds {
+  double lower, upper;
 };
 
 namespace scalar {
+
+/// Counts below this are worked on once in a block, however often they occur.
+constexpr int small_counts = 256;
 
 template <class D>
 constexpr int parameter_count = std::size(D::parameters);
@@ -51,6 +56,37 @@ concept EstimatesAllLevels = requires(std::span<const SummaryOf<D>> summaries, V
   D::has_estimate(values);
 };
 
+/// `mean_log_density(summary, parameters...)`, a template like `log_density`, is its mean over a level's rows up to a
+/// constant. The SDK maximises it for any roles, and `estimate(summary)` need then only be a start.
+template <class D>
+concept HasMeanLogDensity = requires { &D::template mean_log_density<double>; };
+
+/// `estimate(rows, values)` sets all levels from the rows themselves, for any roles.
+template <class D>
+concept EstimatesFromRows = requires(std::span<const KeptRows> rows, Values values) { D::estimate(rows, values); };
+
+/// `bounds(parameters...)` is for a support that depends on the parameters. Those still to be learned arrive as NaN.
+template <class D>
+concept HasBounds = requires { &D::bounds; };
+
+/// `check(values)` throws `ArgumentError` for roles or fixed values that the parameters' domains do not rule out.
+template <class D>
+concept HasCheck = requires { &D::check; };
+
+/// `cdf(x, parameters...)` is P(X <= x), and `survival(x, parameters...)` P(X > x), for an x inside the support.
+template <class D>
+concept HasCdf = requires { &D::cdf; };
+template <class D>
+concept HasSurvival = requires { &D::survival; };
+
+/// `moments(parameters...)` returns a `MeanAndVariance`.
+template <class D>
+concept HasMoments = requires { &D::moments; };
+
+/// `sample(random, parameters...)` returns one draw.
+template <class D>
+concept HasSample = requires { &D::sample; };
+
 /// `mode(parameters...)`, with a `log_density` that is a template in x too, makes a density a prior.
 template <class D>
 concept HasMode = requires { &D::mode; };
@@ -58,6 +94,10 @@ concept HasMode = requires { &D::mode; };
 template <class D, class X, class T>
 [[gnu::always_inline]] inline auto log_density(const X& x, const Point<D, T>& at) {
   return std::apply([&](const auto&... parameters) { return D::log_density(x, parameters...); }, at);
+}
+
+inline bool has_role(const Values& values, Role role) {
+  return std::ranges::any_of(values, [&](const Value& value) { return value.role == role; });
 }
 
 template <class D>
@@ -78,6 +118,10 @@ template <class D>
 bool is_valid(const Point<D>& at) {
   for (std::size_t p = 0; p < at.size(); ++p) {
     if (!contains(D::parameters[p].domain, at[p])) return false;
+  }
+  if constexpr (HasBounds<D> && D::support != count) {
+    const Bounds bounds = std::apply(D::bounds, at);
+    return bounds.lower < bounds.upper;
   }
   return true;
 }
