@@ -62,7 +62,7 @@ void Whitener::complete(Panel residuals, int rows, double* corrections, const do
   }
 }
 
-Gaussian::Gaussian(const Layout& layout, const Values& values) {
+Gaussian::Gaussian(const Layout& layout, const Values& values) : all_means_(values[0]) {
   const auto columns = std::ssize(layout.columns);
   const auto covariance = [&](int level) {
     return Eigen::Map<const Eigen::MatrixXd>(values[1].at(level).data(), columns, columns);

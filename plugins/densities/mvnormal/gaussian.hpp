@@ -40,6 +40,18 @@ class Gaussian final : public Distribution {
 
   void score(const Block& block, Groups groups, Panel scores, Need need) const override;
 
+  // These five are in conditional.cpp. A column that is left out is its mean, with certainty.
+  bool probability(const Block& block, int column, Groups groups, const double* lower, const double* upper,
+                   Panel out) const override;
+  bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
+  bool sample(const Block& block, Groups groups, std::span<Random> by_row,
+              std::span<CellWriter> columns) const override;
+  /// Writes a missing column's mean and variance given the cells present, for the group's members side by side.
+  void condition(const Block& block, int column, const Group& group, double* means, double* variances) const;
+  /// Draws the group's missing cells. If `stretches` is given, each member's noise is multiplied by its own.
+  void draw(const Block& block, const Group& group, const double* stretches, std::span<Random> by_row,
+            std::span<CellWriter> columns) const;
+
   [[nodiscard]] const std::vector<int>& kept() const { return kept_; }
   [[nodiscard]] const Whitener& whitener(int level) const { return *whiteners_[whiteners_.size() == 1 ? 0 : level]; }
   [[nodiscard]] auto mean(int level) const { return means_.col(level); }
@@ -53,6 +65,7 @@ class Gaussian final : public Distribution {
                   double* out) const;
 
   std::vector<int> kept_;
+  Value all_means_;        // also of the columns left out
   Eigen::MatrixXd means_;  // a column for each level
   std::vector<std::unique_ptr<Whitener>> whiteners_;
   Eigen::VectorXd centre_;  // of the means

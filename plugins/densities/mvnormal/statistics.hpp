@@ -9,13 +9,15 @@ namespace gdm::plugins {
 
 /// The means and scatter of each level. Gaps are filled by the E step of EM under the current distribution; in the
 /// first pass, which has none, rows with gaps give only each column's own moments.
-class GaussianStatistics final : public Statistics {
+class GaussianStatistics final : public Statistics, public Resumable {
  public:
   GaussianStatistics(const Layout& layout, const Values& values, const Gaussian* current);
 
   void add(const Block& block, Groups groups) override;
   void merge(Statistics& later) override;
   void estimate(Values& values, Estimate& result) override;  // in estimate.cpp
+  [[nodiscard]] State save() override;                       // in resume.cpp, as is the next
+  void resume(const State& saved, const Renumbering& renumbering) override;
 
  private:
   friend class GaussianEstimator;
