@@ -5,8 +5,8 @@
 #include <gdm/block.hpp>
 #include <optional>
 
+#include <gdm/dictionary.hpp>
 #include "data/csv_file.hpp"
-#include "data/dictionary.hpp"
 #include "data/numbers.hpp"
 
 namespace gdm {
