@@ -9,11 +9,16 @@ namespace gdm {
 /// The rows of one level that have weight, for an estimate that no sums determine.
 class KeptRows {
  public:
+  /// At most `block_rows` of them.
   struct Run {
     std::vector<double> x;
     std::vector<double> weights;  // empty: all 1
 
     [[nodiscard]] double weight(std::size_t i) const { return weights.empty() ? 1 : weights[i]; }
+    [[nodiscard]] double total_weight() const {
+      const int size = static_cast<int>(x.size());
+      return weights.empty() ? size : weighted_sum(weights.data(), nullptr, size);
+    }
   };
 
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
