@@ -12,7 +12,8 @@ from harness import Bench, Row
 from tables import repeated
 
 SPAM_FILTER = "label ~ categorical()\nwords(text) | label ~ multinomial()\n"
-LETTERS_AND_DIGITS = r"[^\W_]+"
+# Runs of letters and digits. The few ideographs in these messages are each a word, as ICU also finds.
+LETTERS_AND_DIGITS = r"[^\W_\u3000-\u9fff]+|[^\W_]"
 
 
 def text(bench: Bench) -> Iterator[Row]:

@@ -28,7 +28,7 @@ class Dictionary {
 
     /// Faster, for a text that is not empty and has `head_size` readable bytes from its start.
     static Key padded(std::string_view text) {
-      return {text, load(text.data()) & (UINT64_MAX >> 8 * (head_size - std::min(text.size(), head_size)))};
+      return {text, load(text, 0) & (UINT64_MAX >> 8 * (head_size - std::min(text.size(), head_size)))};
     }
 
     [[nodiscard]] std::string_view text() const { return text_; }
@@ -39,9 +39,9 @@ class Dictionary {
 
     Key(std::string_view text, std::uint64_t head) : text_(text), head_(head) {}
 
-    static std::uint64_t load(const char* bytes) {
+    static std::uint64_t load(std::string_view text, std::size_t at) {
       std::uint64_t word = 0;
-      std::memcpy(&word, bytes, sizeof word);
+      std::memcpy(&word, &text[at], sizeof word);
       return word;
     }
 
@@ -53,7 +53,7 @@ class Dictionary {
     [[nodiscard]] std::uint64_t hash() const {
       std::uint64_t bits = mix(head_);
       for (std::size_t at = head_size; at < text_.size(); at += head_size)
-        bits = mix(bits ^ load(text_.data() + std::min(at, text_.size() - head_size)));
+        bits = mix(bits ^ load(text_, std::min(at, text_.size() - head_size)));
       return bits ^ (bits >> 32);
     }
 

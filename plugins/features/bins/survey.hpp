@@ -47,13 +47,14 @@ struct Survey final : Accumulator {
     extent.include(other.extent);
     sort();
     other.sort();
-    const auto middle = observations.insert(observations.end(), other.observations.begin(), other.observations.end());
-    std::ranges::inplace_merge(observations, middle, {}, &Observation::x);
+    std::vector<Observation> both(observations.size() + other.observations.size());
+    std::ranges::merge(observations, other.observations, both.begin(), {}, &Observation::x, &Observation::x);
+    observations = std::move(both);
   }
 
   void sort() {
     if (!std::ranges::is_sorted(observations, {}, &Observation::x))
-      std::ranges::stable_sort(observations, {}, &Observation::x);
+      std::ranges::sort(observations, {}, &Observation::x);
   }
 
   Keeps keeps;
