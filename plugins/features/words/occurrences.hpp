@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <gdm/block.hpp>
 #include <numeric>
@@ -17,7 +17,7 @@ class Occurrences {
 
   /// Writes each row's distinct codes in increasing order, with how often each occurs, or with 1 if `binary`.
   void write(std::int32_t vocabulary_size, bool binary, CellWriter& counts) {
-    sort(std::bit_width(static_cast<std::uint32_t>(vocabulary_size)));
+    sort(vocabulary_size);
     counts.codes.resize(found_.size());
     counts.numbers.resize(found_.size());
     // Free of branches: a repeat overwrites the entry before it.
@@ -36,36 +36,37 @@ class Occurrences {
     }
     counts.codes.resize(entries);
     counts.numbers.resize(entries);
-    for (const std::size_t start : starts_) counts.starts.push_back(entries_before[start]);
+    for (const std::uint32_t start : starts_) counts.starts.push_back(entries_before[start]);
   }
 
  private:
   static constexpr int row_shift = 32;
-  using Places = std::array<std::size_t, 256>;
-  static_assert(block_rows <= Places().size());
-
-  static std::uint8_t byte_at(std::uint64_t occurrence, int shift) { return occurrence >> shift; }
+  static constexpr int widest_digit = 14;  // its table still fits the fastest cache
+  using Places = std::vector<std::uint32_t>;
 
   /// By row, then by code. One radix sort of the block is several times as fast as a comparison sort of each row.
-  void sort(int code_bits) {
+  void sort(std::uint32_t vocabulary_size) {
+    const int code_bits = std::bit_width(vocabulary_size | 1);
+    const int digits = (code_bits + widest_digit - 1) / widest_digit;
+    const int digit_bits = (code_bits + digits - 1) / digits;
+    const std::uint32_t mask = (1U << digit_bits) - 1;
     std::vector<std::uint64_t> spare(found_.size());
-    const auto distribute = [&](Places& next, int shift) {
-      for (const std::uint64_t occurrence : found_) spare[next[byte_at(occurrence, shift)]++] = occurrence;
+    Places places;
+    for (int shift = 0; shift < code_bits; shift += digit_bits) {
+      const auto digit_of = [=](std::uint32_t code) { return code >> shift & mask; };
+      places.assign(std::min(mask, vocabulary_size >> shift) + 1, 0);
+      for (const std::uint64_t occurrence : found_) ++places[digit_of(occurrence)];
+      std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+      for (const std::uint64_t occurrence : found_) spare[places[digit_of(occurrence)]++] = occurrence;
       found_.swap(spare);
-    };
-    for (int shift = 0; shift < code_bits; shift += 8) {
-      Places places{};
-      for (const std::uint64_t occurrence : found_) ++places[byte_at(occurrence, shift)];
-      std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
-      distribute(places, shift);
     }
-    Places rows{};
-    std::copy(starts_.begin(), starts_.end() - 1, rows.begin());
-    distribute(rows, row_shift);
+    places = starts_;
+    for (const std::uint64_t occurrence : found_) spare[places[occurrence >> row_shift]++] = occurrence;
+    found_.swap(spare);
   }
 
   std::vector<std::uint64_t> found_;  // the row above the code
-  std::vector<std::size_t> starts_ = {0};
+  Places starts_ = {0};
 };
 
 }  // namespace gdm::plugins

@@ -76,6 +76,16 @@ TEST_F(Words, CountsMatchThoseThatMadeTheTexts) {
   EXPECT_EQ(counts(learn(cells), cells), expected);
 }
 
+TEST_F(Words, ALargeVocabularyIsCountedInOrder) {
+  std::string text;
+  Counts expected;
+  for (int word = 0; word < 20000; ++word) {
+    text += std::to_string(word) + ' ';
+    expected[std::to_string(word)] = 2;
+  }
+  EXPECT_EQ(counts(learn({text, "."}), {"7", text + text}), (std::vector{Counts{{"7", 1}}, expected}));
+}
+
 TEST_F(Words, BinaryCountsAWordOnce) {
   EXPECT_THAT(counts(learn({"a a b", "b"}, ", binary = true"), {"b a b b"}), ElementsAre(Counts{{"a", 1}, {"b", 1}}));
 }
