@@ -83,15 +83,18 @@ class ModelWriter {
         const bool learned =
             operand.origin == Variable::Origin::derived && !model_.derivations[operand.derivation].state.empty();
         if (learned && !model_.spec->lets.contains(operand.info.name)) refuse(operand.info.name);
-        operand.info.kind == Kind::category ? void(with_levels(input)) : void(name_of(input));
+        if (model_.spec->lets.contains(operand.info.name)) name_of(input);
       }
       return std::string(source_.at(derivation.syntax->span));
     }
-    const std::optional<Options> options =
-        derivation.state.empty() ? derivation.feature->options : derivation.transform->written();
-    if (!options || derivation.outputs.size() != 1) refuse(derivation.feature->plugin.name());
     for (const int input : derivation.inputs) arguments.push_back(name_of(input));
-    add_options(*options, arguments);
+    if (derivation.outputs.size() != 1) refuse(derivation.feature->plugin.name());
+    if (!derivation.state.empty()) {
+      std::string written = derivation.transform->written(arguments);
+      if (written.empty()) refuse(derivation.feature->plugin.name());
+      return written;
+    }
+    add_options(derivation.feature->options, arguments);
     return fmt::format("{}({})", derivation.feature->plugin.name(), fmt::join(arguments, ", "));
   }
 

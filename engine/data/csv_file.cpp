@@ -94,7 +94,9 @@ char choose_separator(CsvFile file) {
 
 void read_header(CsvFile& file) {
   const std::vector<Record> first = sample(file, 1, 1);
-  if (first.empty()) throw Error(fmt::format("{}: the file is empty; it needs a header and rows", file.input.name()));
+  if (first.empty())
+    throw Error(fmt::format("{}: the file is empty{}; it needs a header and rows", file.input.name(),
+                            file.body_line > 1 ? " after the lines that are skipped" : ""));
   const Record& record = first[0];
   const auto fail = [&](std::string_view cause) {
     throw Error(fmt::format("{}:{}: {}", file.input.name(), record.line, cause));

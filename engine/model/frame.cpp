@@ -99,6 +99,11 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame) {
         if (columns[c]->info.kind == Kind::number) {
           check_finite(model, derivation, frame, inputs, writers[c].numbers, derivation.outputs[c], b * block_rows);
         }
+        if (columns[c]->info.kind == Kind::category && derivation.feature == nullptr) {
+          std::vector<double> defined;
+          for (const std::int32_t code : writers[c].codes) defined.push_back(code < 0 ? missing_number : 0);
+          check_finite(model, derivation, frame, inputs, defined, derivation.outputs[c], b * block_rows);
+        }
         columns[c]->store(writers[c], b);
       }
     }
@@ -136,7 +141,8 @@ void note_missing_cells(const Model& model, const Frame& frame, const std::set<i
     const std::int64_t missing = frame.columns[id]->missing;
     if (missing == 0 || hidden.contains(id) || variable.origin == Variable::Origin::latent) continue;
     if (!variable.modelled && !variable.parent && !inputs.contains(id)) continue;
-    const char* treatment = variable.modelled ? "are summed out"
+    const char* treatment = variable.modelled                    ? "are summed out"
+                            : variable.info.kind == Kind::counts ? "of an input count as zeros"
                             : variable.info.kind == Kind::number
                                 ? "of an input take the training mean, and a weight of their own if training had gaps"
                                 : "of an input are one more level if training had gaps, and else take the mean effect";

@@ -21,6 +21,7 @@ struct Variable {
   bool parent = false;
   /// `info.levels` starts as the levels that the model names. If `closed`, training adds none and keeps their order.
   bool closed = false;
+  std::vector<std::string> compared;  // the texts that formulas compare it with
   /// Its levels' shares in training, where no distribution gives them. An unknown level of a parent without a line is
   /// averaged over them; if training had gaps in such a parent, its last level is the empty cell.
   std::vector<double> shares;

@@ -165,6 +165,7 @@ void Resolver::collect_operands(const dsl::Expression& item, std::vector<int>& i
         if (variable.info.kind != kind || variable.origin == Variable::Origin::latent) {
           spec_.fail(operand.span, fmt::format("this formula needs {} from the table here", describe(kind)));
         }
+        variable.compared.insert(variable.compared.end(), levels.begin(), levels.end());
         inputs.push_back(ids[0]);
       });
 }

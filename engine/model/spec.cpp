@@ -105,6 +105,10 @@ class SpecChecker {
     RegressionSpec result;
     result.parameter = index;
     require_call(formula);
+    if (line.density.plugin.as<CategoricalResponse>() == nullptr || line.density.parameters.size() != 1) {
+      spec_.fail(formula.span, fmt::format("regression with '{}' is not supported yet", line.density.plugin.name()),
+                 "only a category can depend on a predictor");
+    }
     // Around another call only a link can stand; this gives a misspelt one the right suggestion.
     const bool wraps_call = formula.items.size() == 1 && formula.items[0].kind == Syntax::call;
     if (registry_.find(PluginKind::link, formula.text) != nullptr ||
@@ -117,10 +121,6 @@ class SpecChecker {
     }
     result.predictor = calls_.check<Predictor>(*inner, PluginKind::predictor);
     check_range(parameter, result, formula);
-    if (line.density.plugin.as<CategoricalResponse>() == nullptr || line.density.parameters.size() != 1) {
-      spec_.fail(formula.span, fmt::format("regression with '{}' is not supported yet", line.density.plugin.name()),
-                 "only a category can depend on a predictor");
-    }
     for (const dsl::Expression* column : result.predictor.columns) check_features(*column);
     for (std::size_t p = 0; p < result.predictor.parameters.size(); ++p) {
       const Argument& argument = result.predictor.parameters[p];

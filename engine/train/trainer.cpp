@@ -225,7 +225,10 @@ bool Trainer::repair_separation() {
     const auto inputs = find_separation(objective, learner->weights());
     if (!inputs) continue;
     std::vector<std::string> names;
-    for (const int input : *inputs) names.push_back("'" + model_.variables[factor.inputs[input]].info.name + "'");
+    for (const int input : *inputs) {
+      const Column& column = *frame_.columns[factor.inputs[input]];
+      names.push_back(fmt::format("'{}'{}", column.info.name, column.missing > 0 ? " or its missing cells" : ""));
+    }
     reporter_.note(
         fmt::format("levels of {} are separated by {}, so no finite weights are best: the weights of the standardised "
                     "inputs get the prior normal(0, {})",

@@ -88,6 +88,7 @@ class VariableLearner {
     if (variable.info.kind == Kind::category) {
       is_read ? take_levels(variable, declared_[id]) : name_levels(id, declared_[id]);
       keep_earlier_levels(id);
+      add_compared_levels(id);
     }
     frame.columns[id] = is_read ? table_column(variable, *data_) : empty_column(variable.info, frame.rows);
     variable.extent = frame.columns[id]->extent;
@@ -142,6 +143,20 @@ class VariableLearner {
     if (first.info.kind == Kind::counts) keep_earlier_levels(derivation.outputs[0]);
     bind(model_, derivation);
     derive(model_, derivation, frame);
+  }
+
+  /// A text that a formula looks for may first occur in new rows. Only where factors use the column too must its levels
+  /// stay those of training.
+  void add_compared_levels(int id) {
+    Variable& variable = model_.variables[id];
+    for (const std::string& text : variable.compared) {
+      if (match_levels({text}, variable.info.levels)[0] >= 0) continue;
+      if (data_ != nullptr) {
+        reporter_.note(fmt::format("no row has {} in '{}'; {}", quote(text), variable.info.name,
+                                   dsl::suggest(text, variable.info.levels, "levels")));
+      }
+      if (!std::ranges::binary_search(model_.used(), id)) variable.info.levels.push_back(text);
+    }
   }
 
   void keep_earlier_levels(int id) {

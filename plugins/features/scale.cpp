@@ -27,6 +27,10 @@ class Standardiser final : public Transform {
     return true;
   }
 
+  [[nodiscard]] std::string written(std::span<const std::string> inputs) const override {
+    return "(" + inputs[0] + " - " + spell_number(mean_) + (sd_ > 0 ? ") / " + spell_number(sd_) : ") * 0");
+  }
+
  private:
   double mean_;
   double sd_;

@@ -6,12 +6,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 import classifiers
+import mixtures
+import text
+import univariate
 from harness import Bench, Row
 from tables import Shape
 
 SHAPED = {work.__name__: work for work in classifiers.SHAPED}
-FIXED = {work.__name__: work for work in classifiers.FIXED}
-PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "polars", "scipy"]
+FIXED = {work.__name__: work for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate]}
+PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy"]
 
 
 def print_row(row: Row) -> None:

@@ -68,7 +68,8 @@ TEST_F(Commands, WhereKeepsRowsAndTheirLines) {
 }
 
 TEST_F(Commands, TimingsEndStandardError) {
-  EXPECT_THAT(shell("gdm score m.json t.csv --timings").err, ContainsRegex(R"(\{"read": [0-9.]+, "compute": [0-9.]+, "write": [0-9.]+\}
+  EXPECT_THAT(shell("gdm score m.json t.csv --timings").err,
+              ContainsRegex(R"(\{"read": [0-9.]+, "compute": [0-9.]+, "write": [0-9.]+\}
 $)"));
 }
 
@@ -78,7 +79,8 @@ TEST_F(Commands, ControlCharactersDoNotReachStandardError) {
 }
 
 TEST_F(Commands, EveryHelpHasExamples) {
-  for (const std::string command : {"", "check", "fit", "predict", "score", "eval", "sample", "query", "impute", "explain", "show", "plugin list"}) {
+  for (const std::string command : {"", "check", "fit", "predict", "score", "eval", "sample", "query", "impute",
+                                    "explain", "show", "plugin list"}) {
     EXPECT_THAT(shell("gdm " + command + " --help").out, HasSubstr("Examples:\n  gdm " + command));
   }
 }
@@ -92,14 +94,16 @@ TEST_F(Commands, HooksRunInOrderAndCanStopTheFit) {
       on_finish = function(state) print(first - 200 * math.log(2) < 1e-9, state.objective < first, state.elapsed >= 0) end,
     })");
   EXPECT_THAT(shell("gdm fit logistic.gdm t.csv --hooks h.lua -o n.json").out,
-              ::testing::StartsWith("start 0; 1; 2; true\ttrue\ttrue\nFitted 200 rows by lbfgs in 2 iterations (stopped by a hook)"));
+              ::testing::StartsWith(
+                  "start 0; 1; 2; true\ttrue\ttrue\nFitted 200 rows by lbfgs in 2 iterations (stopped by a hook)"));
 }
 
 TEST_F(Commands, AFaultyHookWritesNoFile) {
-  for (const auto& [script, message] : {std::pair{"return { on_finish = function()\n error('boom') end }", "h.lua:2: boom.*traceback"},
-                                        {"return {", "h.lua:1:"},
-                                        {"return 1", "must return a table"},
-                                        {"return { on_iteraton = print }", "did you mean 'on_iteration'"}}) {
+  for (const auto& [script, message] :
+       {std::pair{"return { on_finish = function()\n error('boom') end }", "h.lua:2: boom.*traceback"},
+        {"return {", "h.lua:1:"},
+        {"return 1", "must return a table"},
+        {"return { on_iteraton = print }", "did you mean 'on_iteration'"}}) {
     write("h.lua", script);
     expect_failure("gdm fit logistic.gdm t.csv --hooks h.lua -o n.json", 1, message);
     EXPECT_FALSE(std::filesystem::exists(folder / "n.json"));
@@ -107,7 +111,9 @@ TEST_F(Commands, AFaultyHookWritesNoFile) {
 }
 
 TEST_F(Commands, ABrokenPluginStopsOnlyTheModelsThatNeedIt) {
-  ASSERT_EQ(shell("mkdir extra; echo junk > extra/junk.so; cp " GDM_BUILD "/lib*/gdm/plugins/links_logistic.so extra").status, 0);
+  ASSERT_EQ(
+      shell("mkdir extra; echo junk > extra/junk.so; cp " GDM_BUILD "/lib*/gdm/plugins/links_logistic.so extra").status,
+      0);
   EXPECT_EQ(shell("gdm fit bayes.gdm t.csv --plugins extra -o n.json").status, 0);
   EXPECT_THAT(shell("GDM_PLUGIN_PATH=extra gdm plugin list").err, HasSubstr("junk.so' was not loaded"));
   expect_failure("gdm check logistic.gdm --plugins extra", 1, "'logistic' is defined twice");

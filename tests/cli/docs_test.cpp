@@ -1,5 +1,5 @@
-// Runs the examples of the README, the docs and examples/: every `gdm` block must pass `gdm check`, and every command of
-// a `console` block must print what follows it. A line of "..." stands for the rest of the output.
+// Runs the examples of the README, the docs and examples/: every `gdm` block must pass `gdm check`, and every command
+// of a `console` block must print what follows it. A line of "..." stands for the rest of the output.
 
 #include <sstream>
 

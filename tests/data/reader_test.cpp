@@ -29,10 +29,11 @@ class Reader : public Workspace {
 };
 
 TEST_F(Reader, GivesTheSameForEveryWayOfSaving) {
-  for (const char* csv : {"x,y\r\n1.5,a\r\n-2000,b c\r\n", "x,y\r1.5,a\r-2e3,b c", "\xEF\xBB\xBFx;y\n1,5;a\n-2.000,0;b c\n",
-                          "x\ty\n+1.50\ta\n-2000\tb c\n", "\n x , y ,\n\n 1.5 , a ,\n,,\n  \n-2000, \"b c\" ,\n\n",
-                          "\"x\",\"y\"\n\"1.5\",\"a\"\n\"-2,000.0\",\"b c\"\n", "sep=|\nx|y\n1.5|a\n-2000|b c\n",
-                          ",x,y\n0,1.5,a\n1,-2000,b c\n"}) {
+  for (const char* csv :
+       {"x,y\r\n1.5,a\r\n-2000,b c\r\n", "x,y\r1.5,a\r-2e3,b c", "\xEF\xBB\xBFx;y\n1,5;a\n-2.000,0;b c\n",
+        "x\ty\n+1.50\ta\n-2000\tb c\n", "\n x , y ,\n\n 1.5 , a ,\n,,\n  \n-2000, \"b c\" ,\n\n",
+        "\"x\",\"y\"\n\"1.5\",\"a\"\n\"-2,000.0\",\"b c\"\n", "sep=|\nx|y\n1.5|a\n-2000|b c\n",
+        ",x,y\n0,1.5,a\n1,-2000,b c\n"}) {
     EXPECT_EQ(clean(csv), "x,y\n1.5,a\n-2000,b c\n") << csv;
   }
 }
@@ -50,7 +51,8 @@ TEST_F(Reader, MarksOfMissingAreLevelsOfACategory) {
 
 TEST_F(Reader, QuotesSurviveTheEdgesOfChunks) {
   Random random(1, 0);
-  const std::array<std::string, 5> cells = {"plain", "\"a,b\"", "\"two\nlines\"", "\"say \"\"hi\"\"\"", "\"\"\"\n,\"\"\""};
+  const std::array<std::string, 5> cells = {"plain", "\"a,b\"", "\"two\nlines\"", "\"say \"\"hi\"\"\"",
+                                            "\"\"\"\n,\"\"\""};
   std::string csv = "n,text\n";
   for (int row = 1; row <= 150000; ++row) csv += fmt::format("{},{}\n", row, cells[random() % cells.size()]);
   EXPECT_TRUE(clean(csv) == csv);
@@ -62,7 +64,8 @@ TEST_F(Reader, AQuoteWithinACellIsText) { EXPECT_EQ(clean("h,y\n5'11\",a\n6',b\n
 TEST_F(Reader, NumbersReadBackExactly) {
   Random random(2, 0);
   std::string csv = "x\n";
-  for (int row = 0; row < 2000; ++row) csv += fmt::format("{}\n", standard_normal(random) * std::pow(10, row % 600 - 300));
+  for (int row = 0; row < 2000; ++row)
+    csv += fmt::format("{}\n", standard_normal(random) * std::pow(10, row % 600 - 300));
   EXPECT_EQ(clean(csv), csv);
 }
 
@@ -101,7 +104,8 @@ TEST(Levels, SortAsNumbersOnlyIfAllAre) {
 }
 
 TEST(Levels, MatchLooselyOnlyWhereThatIsUnambiguous) {
-  EXPECT_THAT(match_levels({"YES", "1.0", "Ab", "ab", "new"}, {"yes", "1", "ab", "AB"}), ::testing::ElementsAre(0, 1, unseen_code, 2, unseen_code));
+  EXPECT_THAT(match_levels({"YES", "1.0", "Ab", "ab", "new"}, {"yes", "1", "ab", "AB"}),
+              ::testing::ElementsAre(0, 1, unseen_code, 2, unseen_code));
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ TEST_P(BadProgram, GivesItsMessage) {
   EXPECT_EQ(outcome.err, read_file(bad / (GetParam() + ".txt")));
 }
 
-INSTANTIATE_TEST_SUITE_P(All, BadProgram, ::testing::ValuesIn(bad_programs()), [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(All, BadProgram, ::testing::ValuesIn(bad_programs()),
+                         [](const auto& each) { return each.param; });
 
 }  // namespace
 }  // namespace gdm::test

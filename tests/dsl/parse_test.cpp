@@ -38,7 +38,8 @@ TEST(Parse, TakesEveryConstructOfTheLanguage) {
   using enum Statement::Kind;
   std::vector<Statement::Kind> kinds;
   for (const Statement& statement : program.statements) kinds.push_back(statement.kind);
-  EXPECT_EQ(kinds, (std::vector{latent, let, ignore, weight, sequence, sequence, per_sequence, fit, factor, factor, factor, factor, factor}));
+  EXPECT_EQ(kinds, (std::vector{latent, let, ignore, weight, sequence, sequence, per_sequence, fit, factor, factor,
+                                factor, factor, factor}));
   const Statement& wide = program.statements[8];
   EXPECT_EQ(wide.columns[0].kind, Kind::range);
   EXPECT_EQ(wide.columns[0].items[1].text, "Sp. Def");
@@ -50,13 +51,16 @@ TEST(Parse, TakesEveryConstructOfTheLanguage) {
 }
 
 TEST(Parse, AKeywordBeforeASignIsAColumn) {
-  for (const char* text : {"weight ~ normal()", "fit | let ~ normal()", "latent, per ~ normal()", "weight..age ~ normal()", "weights ~ normal()"}) {
+  for (const char* text : {"weight ~ normal()", "fit | let ~ normal()", "latent, per ~ normal()",
+                           "weight..age ~ normal()", "weights ~ normal()"}) {
     EXPECT_EQ(parsed(text).statements.at(0).kind, Statement::Kind::factor) << text;
   }
 }
 
 TEST(Parse, OperatorsBindAsInMathematics) {
-  const auto tree = [](const std::string& formula) { return grouping(*parsed("let z = " + formula).statements[0].value); };
+  const auto tree = [](const std::string& formula) {
+    return grouping(*parsed("let z = " + formula).statements[0].value);
+  };
   EXPECT_EQ(tree("a + b * c - d"), "(+- a (* b c) d)");
   EXPECT_EQ(tree("-a ^ b ^ c"), "(- (^ a (^ b c)))");
   EXPECT_EQ(tree("-2 ^ 2"), "(- (^ 2 2))");

@@ -9,7 +9,8 @@ namespace {
 
 /// Binary variables x0, x1, ..., each with some earlier ones as parents.
 struct Network {
-  Network(int size, std::uint64_t seed, const std::function<bool(int child, int parent, Random&)>& has_edge) : parents(size), p(size) {
+  Network(int size, std::uint64_t seed, const std::function<bool(int child, int parent, Random&)>& has_edge)
+      : parents(size), p(size) {
     Random random(seed, 0);
     for (int child = 0; child < size; ++child) {
       for (int parent = 0; parent < child; ++parent) {
@@ -17,8 +18,10 @@ struct Network {
       }
       for (int combination = 0; combination < 1 << parents[child].size(); ++combination) {
         std::vector<std::string> conditions;
-        for (const int parent : parents[child]) conditions.push_back(fmt::format("x{} = {}", parent, combination >> conditions.size() & 1));
-        text += fmt::format("x{}{}{} ~ bernoulli({})\n", child, conditions.empty() ? "" : " | ", fmt::join(conditions, ", "), p[child].emplace_back(random.uniform()));
+        for (const int parent : parents[child])
+          conditions.push_back(fmt::format("x{} = {}", parent, combination >> conditions.size() & 1));
+        text += fmt::format("x{}{}{} ~ bernoulli({})\n", child, conditions.empty() ? "" : " | ",
+                            fmt::join(conditions, ", "), p[child].emplace_back(random.uniform()));
       }
       header += fmt::format(",x{}", child);
     }
@@ -78,7 +81,8 @@ TEST_F(Networks, AChainOfMissingParentsIsLinear) {
   const Network chain(200, 1, [](int child, int parent, Random&) { return parent == child - 1; });
   double one = chain.p[0][0];
   for (int x = 1; x < 200; ++x) one = (1 - one) * chain.p[x][0] + one * chain.p[x][1];
-  EXPECT_THAT(score(fixed(chain.text), chain.header + "\n1" + std::string(200, ',') + "1\n"), near({std::log(one)}, 1e-12));
+  EXPECT_THAT(score(fixed(chain.text), chain.header + "\n1" + std::string(200, ',') + "1\n"),
+              near({std::log(one)}, 1e-12));
 }
 
 TEST_F(Networks, AnIntractableRowIsRefusedWithItsPlace) {
@@ -91,7 +95,8 @@ TEST_F(Networks, AnIntractableRowIsRefusedWithItsPlace) {
   });
   std::string row = "1" + std::string(30, ',');
   for (int child = 0; child < 435; ++child) row += ",1";
-  EXPECT_THAT(error_of([&] { score(fixed(dense.text), dense.header + '\n' + row); }), ::testing::ContainsRegex("t.csv:2: .* intractable"));
+  EXPECT_THAT(error_of([&] { score(fixed(dense.text), dense.header + '\n' + row); }),
+              ::testing::ContainsRegex("t.csv:2: .* intractable"));
 }
 
 }  // namespace

@@ -11,19 +11,26 @@ namespace {
 constexpr double pi = std::numbers::pi;
 double below(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 double bell(double z) { return std::exp(-z * z / 2) / std::sqrt(2 * pi); }
-double mean(const std::vector<double>& x) { return std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size()); }
+double mean(const std::vector<double>& x) {
+  return std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size());
+}
 
 class Questions : public Workspace {
  protected:
-  static double ask(const Model& model, const std::string& query) { return Engine::query(model, query).columns.back()->number(0); }
+  static double ask(const Model& model, const std::string& query) {
+    return Engine::query(model, query).columns.back()->number(0);
+  }
 
-  Model heights = fixed("sex ~ categorical(p = {F: 0.4, M: 0.6})\nheight | sex = \"F\" ~ normal(160, 6)\nheight | sex = \"M\" ~ normal(170, 8)");
+  Model heights = fixed(
+      "sex ~ categorical(p = {F: 0.4, M: 0.6})\nheight | sex = \"F\" ~ normal(160, 6)\nheight | sex = \"M\" ~ "
+      "normal(170, 8)");
   Model pair = fixed("x, y ~ mvnormal([0, 0], [[1, 0.5], [0.5, 1]])");
 };
 
 TEST_F(Questions, IntervalsAndMeans) {
   EXPECT_NEAR(ask(heights, "P(154 < height <= 166 | sex = F)"), below(1) - below(-1), 1e-12);
-  EXPECT_NEAR(ask(heights, "P(sex = \"M\" | height = 166)"), 0.6 * bell(0.5) / 8 / (0.6 * bell(0.5) / 8 + 0.4 * bell(1) / 6), 1e-12);
+  EXPECT_NEAR(ask(heights, "P(sex = \"M\" | height = 166)"),
+              0.6 * bell(0.5) / 8 / (0.6 * bell(0.5) / 8 + 0.4 * bell(1) / 6), 1e-12);
   EXPECT_NEAR(ask(heights, "P(height > 220 | sex = F)") / below(-10), 1, 1e-9);
   EXPECT_NEAR(ask(heights, "E(height | sex = M, height > 170)"), 170 + 8 * std::sqrt(2 / pi), 1e-6);
   EXPECT_EQ(ask(heights, "P(height < 150 | height > 160)"), 0);
@@ -91,7 +98,8 @@ TEST_F(Questions, ANumberIsPredictedWithItsInterval) {
   EXPECT_THAT(numbers(predicted, "sd"), near({std::sqrt(0.75)}, 1e-12));
   EXPECT_THAT(numbers(predicted, "upper"), near({1 + 1.959963984540054 * std::sqrt(0.75)}, 1e-8));
   Dataset unknown = table("id,sex\n1,\n");
-  EXPECT_THAT(numbers(engine.predict(heights, unknown, {.target = "height"}), "sd"), near({std::sqrt(0.4 * 72 + 0.6 * 80)}, 1e-12));
+  EXPECT_THAT(numbers(engine.predict(heights, unknown, {.target = "height"}), "sd"),
+              near({std::sqrt(0.4 * 72 + 0.6 * 80)}, 1e-12));
 }
 
 TEST_F(Questions, ImputingChangesOnlyTheGaps) {
@@ -102,9 +110,11 @@ TEST_F(Questions, ImputingChangesOnlyTheGaps) {
 
 TEST_F(Questions, ScoresAndNovelty) {
   Dataset data = table("x,y\n1,2\n1,\n");
-  EXPECT_THAT(numbers(engine.score(pair, data, {.given = {"x"}}), "log_density"), near({std::log(bell(1.5 / std::sqrt(0.75)) / std::sqrt(0.75)), 0}, 1e-12));
+  EXPECT_THAT(numbers(engine.score(pair, data, {.given = {"x"}}), "log_density"),
+              near({std::log(bell(1.5 / std::sqrt(0.75)) / std::sqrt(0.75)), 0}, 1e-12));
   // The squared distance of the first row is 4, which has two degrees of freedom.
-  EXPECT_THAT(numbers(engine.score(pair, data, {.novelty = true}), "novelty"), near({1 - std::exp(-2), below(1) - below(-1)}, 0.014));
+  EXPECT_THAT(numbers(engine.score(pair, data, {.novelty = true}), "novelty"),
+              near({1 - std::exp(-2), below(1) - below(-1)}, 0.014));
 }
 
 }  // namespace

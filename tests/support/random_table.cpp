@@ -17,7 +17,8 @@ RandomTable::RandomTable(int rows, double gaps, unsigned seed) : cells{{"y", "f"
     const bool flag = u - v / 2 + 2 * standard_normal(random) > 1;
     const bool has_u = random.uniform() >= gaps;
     const bool has_g = random.uniform() >= gaps;
-    cells.push_back({std::string(1, static_cast<char>('a' + y)), flag ? "yes" : "no", has_u ? fmt::format("{}", u) : "", fmt::format("{}", v), has_g ? g : ""});
+    cells.push_back({std::string(1, static_cast<char>('a' + y)), flag ? "yes" : "no", has_u ? fmt::format("{}", u) : "",
+                     fmt::format("{}", v), has_g ? g : ""});
   }
 }
 
@@ -31,7 +32,9 @@ void RandomTable::set_affine(const std::string& name, const std::string& column,
   const auto from = std::ranges::find(cells[0], column) - cells[0].begin();
   for (auto& row : cells) {
     const std::string& cell = row[from];
-    const std::string value = &row == cells.data() ? name : cell.empty() ? "" : fmt::format("{}", factor * std::stod(cell) + shift);
+    const std::string value = &row == cells.data() ? name
+                              : cell.empty()       ? ""
+                                                   : fmt::format("{}", factor * std::stod(cell) + shift);
     (name == column ? row[from] : row.emplace_back()) = value;
   }
 }

@@ -40,10 +40,11 @@ TEST_P(Gradients, MatchDifferences) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Gradients,
-                         ::testing::Values("f ~ bernoulli(p = logistic(linear(others, weights ~ normal(0.3, 2))))",
-                                           "f ~ bernoulli(p = probit(linear(others)))", "y ~ categorical(p = softmax(linear(others)))",
-                                           "y ~ categorical(p = softmax(linear(u, g, weights ~ normal(0, 1), intercept ~ normal(0, 3))))"));
+INSTANTIATE_TEST_SUITE_P(
+    All, Gradients,
+    ::testing::Values("f ~ bernoulli(p = logistic(linear(others, weights ~ normal(0.3, 2))))",
+                      "f ~ bernoulli(p = probit(linear(others)))", "y ~ categorical(p = softmax(linear(others)))",
+                      "y ~ categorical(p = softmax(linear(u, g, weights ~ normal(0, 1), intercept ~ normal(0, 3))))"));
 
 using Methods = Workspace;
 
@@ -51,7 +52,8 @@ TEST_F(Methods, ReachTheSameOptimumFromASample) {
   const std::string rows = RandomTable(70000, 0.05).csv();
   const std::string model = "y ~ categorical(p = softmax(linear(others, weights ~ normal(0, 1))))\n";
   const std::string fresh = RandomTable(100, 0.1, 2).csv();
-  const std::vector<double> exact = predict(fit(model + "fit newton(iterations = 12, tolerance = 0)", rows), fresh, "p_a");
+  const std::vector<double> exact =
+      predict(fit(model + "fit newton(iterations = 12, tolerance = 0)", rows), fresh, "p_a");
   EXPECT_THAT(predict(fit(model, rows), fresh, "p_a"), near(exact, 1e-5));
   EXPECT_THAT(predict(fit(model + "fit lbfgs()", rows), fresh, "p_a"), near(exact, 1e-4));
 }

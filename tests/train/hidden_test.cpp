@@ -28,21 +28,25 @@ TEST_F(Hidden, ComponentsFarApartAreFoundInOrderWhateverTheSeed) {
 }
 
 TEST_F(Hidden, ACollapsedComponentIsRepaired) {
-  const Model mixture = fit("latent c ~ categorical(levels = 2)\nx | c ~ normal()", "x\n0\n0\n0\n0\n100\n100\n100\n100\n");
+  const Model mixture =
+      fit("latent c ~ categorical(levels = 2)\nx | c ~ normal()", "x\n0\n0\n0\n0\n100\n100\n100\n100\n");
   EXPECT_EQ(mixture.record.termination, Termination::converged);
   EXPECT_NEAR(estimate(mixture, "sd", "", "c=1"), std::sqrt(2500.0 / 5), 0.5);
   EXPECT_THAT(notes.text, HasSubstr("no spread"));
 }
 
 TEST_F(Hidden, ComponentsOfTwoFamilies) {
-  const Model mixture = fit("latent c ~ categorical(levels = 2)\nx | c = \"1\" ~ exponential()\nx | c = \"2\" ~ normal()", "x\n-101\n-99\n-100\n1\n2\n3\n6\n");
+  const Model mixture =
+      fit("latent c ~ categorical(levels = 2)\nx | c = \"1\" ~ exponential()\nx | c = \"2\" ~ normal()",
+          "x\n-101\n-99\n-100\n1\n2\n3\n6\n");
   EXPECT_NEAR(estimate(mixture, "rate"), 1.0 / 3, 1e-9);
   EXPECT_NEAR(estimate(mixture, "mean"), -100, 1e-9);
 }
 
 TEST_F(Hidden, AMixtureWithinEachClass) {
-  const Model model = fit("y ~ categorical()\nlatent part | y ~ categorical(levels = 2)\nx | y, part ~ normal(shared sd)",
-                          "x,y\n-1,a\n1,a\n99,a\n101,a\n49,b\n51,b\n199,b\n201,b\n");
+  const Model model =
+      fit("y ~ categorical()\nlatent part | y ~ categorical(levels = 2)\nx | y, part ~ normal(shared sd)",
+          "x,y\n-1,a\n1,a\n99,a\n101,a\n49,b\n51,b\n199,b\n201,b\n");
   EXPECT_NEAR(estimate(model, "sd"), 1, 1e-9);
   EXPECT_NEAR(estimate(model, "mean", "", "y=b, part=1"), 50, 1e-9);
 }
@@ -67,20 +71,24 @@ TEST_F(Hidden, EmNeverLosesLikelihood) {
     bool on_iteration(const FitState& state) override { return values.push_back(state.objective), true; }
     std::vector<double> values;
   } trace;
-  refit("latent c ~ categorical(levels = 3)\nu, v | c ~ mvnormal()\ng | c ~ categorical(smoothing = 0)\nfit em(iterations = 20, tolerance = 0, restarts = 1)",
-        RandomTable(500, 0.1).csv(), {.hooks = &trace});
+  refit(
+      "latent c ~ categorical(levels = 3)\nu, v | c ~ mvnormal()\ng | c ~ categorical(smoothing = 0)\nfit "
+      "em(iterations = 20, tolerance = 0, restarts = 1)",
+      RandomTable(500, 0.1).csv(), {.hooks = &trace});
   EXPECT_EQ(trace.values.size(), 20);
   EXPECT_TRUE(std::ranges::is_sorted(trace.values, std::greater()));
 }
 
 TEST_F(Hidden, AnUpdateEqualsARefit) {
   RandomTable all(300, 0);
-  std::ranges::sort(all.cells.begin() + 1, all.cells.end(), std::greater());  // so that the later rows bring a first level
+  std::ranges::sort(all.cells.begin() + 1, all.cells.end(),
+                    std::greater());  // so that the later rows bring a first level
   RandomTable first = all;
   RandomTable second = all;
   first.cells.resize(120);
   second.cells.erase(second.cells.begin() + 1, second.cells.begin() + 120);
-  for (const char* model : {"y ~ categorical()\nu, v | y ~ mvnormal()\ng | y, f ~ categorical()", "y ~ categorical()\nothers(number) | y ~ normal(shared sd)\nf | y ~ bernoulli()"}) {
+  for (const char* model : {"y ~ categorical()\nu, v | y ~ mvnormal()\ng | y, f ~ categorical()",
+                            "y ~ categorical()\nothers(number) | y ~ normal(shared sd)\nf | y ~ bernoulli()"}) {
     Engine::save(fit(model, first.csv()), folder / "m.json");
     const Model earlier = engine.load(folder / "m.json");
     const Model updated = refit(model, second.csv(), {.update = &earlier});
@@ -91,7 +99,8 @@ TEST_F(Hidden, AnUpdateEqualsARefit) {
 
 TEST_F(Hidden, AnUpdateThatCannotBeExactIsRefused) {
   const std::string rows = RandomTable(100, 0).csv();
-  for (const auto& [model, cause] : {std::pair{"f ~ bernoulli(p = logistic(linear(u)))", "iterative"}, {"bins(u) ~ categorical()", "'bins'"}}) {
+  for (const auto& [model, cause] :
+       {std::pair{"f ~ bernoulli(p = logistic(linear(u)))", "iterative"}, {"bins(u) ~ categorical()", "'bins'"}}) {
     const Model earlier = fit(model, rows);
     EXPECT_THAT(error_of([&, text = model] { refit(text, rows, {.update = &earlier}); }), HasSubstr(cause));
     EXPECT_THAT(error_of([&] { refit("u ~ normal()", rows, {.update = &earlier}); }), HasSubstr("another model"));

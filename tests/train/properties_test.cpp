@@ -19,16 +19,20 @@ struct Family {
 };
 
 const Family families[] = {
-    {"naive_bayes", "y ~ categorical()\nothers(number) | y ~ normal()\nothers(category) | y ~ categorical()", "p_b", 1e-10},
+    {"naive_bayes", "y ~ categorical()\nothers(number) | y ~ normal()\nothers(category) | y ~ categorical()", "p_b",
+     1e-10},
     {"shared_sd", "y ~ categorical()\nothers(number) | y ~ normal(shared sd)", "p_b", 1e-10},
     {"shared_mean", "y ~ categorical()\nothers(number) | y ~ normal(shared mean)", "p_b", 1e-7},
     {"full_cov", "y ~ categorical()\nothers(number) | y ~ mvnormal()", "p_b", 1e-5},
     {"shared_cov", "y ~ categorical()\nothers(number) | y ~ mvnormal(shared cov, shrinkage = 0.2)", "p_b", 1e-5},
-    {"network", "y ~ categorical()\ng | y ~ categorical()\nf | g, y ~ bernoulli()\nothers(number) | g ~ normal()", "p_b", 1e-5},
+    {"network", "y ~ categorical()\ng | y ~ categorical()\nf | g, y ~ bernoulli()\nothers(number) | g ~ normal()",
+     "p_b", 1e-5},
     {"logistic", "f ~ bernoulli(p = logistic(linear(others)))", "p_yes", 1e-7},
     {"probit_by_class", "f | y ~ bernoulli(p = probit(linear(others(number))))", "p_yes", 1e-7},
     {"softmax", "y ~ categorical(p = softmax(linear(others)))", "p_b", 1e-7},
-    {"softmax_prior", "y ~ categorical(p = softmax(linear(others, weights ~ normal(0, 0.5))))\nfit lbfgs(tolerance = 1e-14)", "p_b", 1e-5, true},
+    {"softmax_prior",
+     "y ~ categorical(p = softmax(linear(others, weights ~ normal(0, 0.5))))\nfit lbfgs(tolerance = 1e-14)", "p_b",
+     1e-5, true},
 };
 
 class Property : public Workspace, public ::testing::WithParamInterface<Family> {
@@ -60,7 +64,9 @@ TEST_P(Property, AWeightEqualsRepeatedRows) {
   }
   weighted.cells.push_back({"new class", "maybe", "1e7", "1e7", "new level", "0"});
   const auto expected = predict(fit(GetParam().model, repeated.csv()), usual.csv(), GetParam().column);
-  EXPECT_THAT(predict(fit(std::string("weight w\n") + GetParam().model, weighted.csv()), usual.csv(), GetParam().column), near(expected, GetParam().tolerance));
+  EXPECT_THAT(
+      predict(fit(std::string("weight w\n") + GetParam().model, weighted.csv()), usual.csv(), GetParam().column),
+      near(expected, GetParam().tolerance));
 }
 
 TEST_P(Property, SeveralFilesEqualOne) {
@@ -70,7 +76,8 @@ TEST_P(Property, SeveralFilesEqualOne) {
   second.cells.erase(second.cells.begin() + 1, second.cells.begin() + 101);
   for (auto& row : second.cells) std::ranges::reverse(row);
   Dataset parts = engine.read({write("1.csv", first.csv()), write("2.csv", second.csv())});
-  EXPECT_EQ(to_json(engine.fit(engine.parse({.name = "m.gdm", .text = GetParam().model}), parts)), to_json(fit(GetParam().model, usual.csv())));
+  EXPECT_EQ(to_json(engine.fit(engine.parse({.name = "m.gdm", .text = GetParam().model}), parts)),
+            to_json(fit(GetParam().model, usual.csv())));
 }
 
 TEST_P(Property, ColumnOrderChangesNothing) {
@@ -90,7 +97,8 @@ TEST_P(Property, UnitsMatterOnlyToAPrior) {
 TEST_P(Property, AConstantColumnChangesNothing) {
   RandomTable wider = usual;
   wider.set_affine("same", "v", 0, 0.1);
-  for (auto& row : wider.cells) row.insert(row.end(), {&row == wider.cells.data() ? "word" : "yes", &row == wider.cells.data() ? "void" : ""});
+  for (auto& row : wider.cells)
+    row.insert(row.end(), {&row == wider.cells.data() ? "word" : "yes", &row == wider.cells.data() ? "void" : ""});
   EXPECT_THAT(probabilities(wider), is_usual());
   EXPECT_THAT(notes.text, HasSubstr("'same'"));
 }
@@ -116,7 +124,8 @@ TEST_P(Property, ThreadsChangeNoBit) {
   EXPECT_EQ(to_json(fit(GetParam().model, many)), with_all);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Property, ::testing::ValuesIn(families), [](const auto& each) { return each.param.name; });
+INSTANTIATE_TEST_SUITE_P(All, Property, ::testing::ValuesIn(families),
+                         [](const auto& each) { return each.param.name; });
 
 }  // namespace
 }  // namespace gdm::test

@@ -2,6 +2,8 @@
 
 // A feature turns columns into columns. What it learns, it learns from the training rows alone.
 
+#include <array>
+#include <charconv>
 #include <gdm/description.hpp>
 #include <gdm/random.hpp>
 #include <gdm/rows.hpp>
@@ -16,13 +18,20 @@ struct FeatureLayout {
   Options options;
 };
 
+/// The fewest digits that read back as the same number.
+inline std::string spell_number(double x) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), x).ptr};
+}
+
 /// A fitted feature. Immutable, and called from many threads at once.
 class GDM_VISIBLE Transform {
  public:
   virtual ~Transform() = default;
   virtual void apply(const Block& inputs, std::span<CellWriter> outputs) const = 0;
-  /// For a feature with a state: the options under which it does the same without learning; none if there are none.
-  [[nodiscard]] virtual std::optional<Options> written() const { return std::nullopt; }
+  /// For a feature with a state: what a model can write to do the same without learning, given its inputs as a model
+  /// spells them. Empty if there is nothing.
+  [[nodiscard]] virtual std::string written(std::span<const std::string> /*inputs*/) const { return {}; }
   /// For drawing rows in the table's own columns: writes inputs that give these outputs, choosing at random where
   /// several do. Returns false if it cannot.
   virtual bool invert(const Block& /*outputs*/, std::span<Random> /*by_row*/, std::span<CellWriter> /*inputs*/) const {

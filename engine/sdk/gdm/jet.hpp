@@ -153,9 +153,7 @@ struct Jet {
     result.value = std::erf(a.value);
     return result;
   }
-  friend Jet lgamma(const Jet& a) {
-    return a.chain(gdm::lgamma(a.value), digamma(a.value), trigamma(a.value));
-  }
+  friend Jet lgamma(const Jet& a) { return a.chain(gdm::lgamma(a.value), digamma(a.value), trigamma(a.value)); }
 };
 
 }  // namespace gdm

@@ -7,6 +7,15 @@ namespace gdm::plugins {
 
 constexpr int few_rows = 12;  // fewer are joined one by one
 
+namespace {
+
+double deviations_from(double pivot, const double* x, const double* weights, int size) {
+  const auto deviations = Eigen::Map<const Eigen::ArrayXd>(x, size) - pivot;
+  return weights != nullptr ? (deviations * Eigen::Map<const Eigen::ArrayXd>(weights, size)).sum() : deviations.sum();
+}
+
+}  // namespace
+
 void Scatter::add(std::span<const double* const> columns, const Group& group, Centroid& centroid) {
   const int size = group.size;
   if (size == 0) return;
@@ -30,18 +39,16 @@ void Scatter::add(std::span<const double* const> columns, const Group& group, Ce
   make_room(size);
   const Panel waiting = this->waiting();
   for (Eigen::Index j = 0; j < size_; ++j) {
-    double* __restrict out = waiting[j] + filled_;
-    const double pivot = columns[j][group.row(0)];
-    if (group.rows != nullptr) {
-      for (int i = 0; i < size; ++i) out[i] = columns[j][group.rows[i]] - pivot;
-    } else {
-      for (int i = 0; i < size; ++i) out[i] = columns[j][i] - pivot;
-    }
-    const double shift = weighted_sum(out, weights, size) / batch_.weight;
+    double* out = waiting[j] + filled_;
+    const double* x = group.gather(columns[j], out);
+    const double pivot = x[0];
+    const double shift = deviations_from(pivot, x, weights, size) / batch_.weight;
     if (weights != nullptr) {
-      for (int i = 0; i < size; ++i) out[i] = (out[i] - shift) * roots[i];
+#pragma omp simd
+      for (int i = 0; i < size; ++i) out[i] = (x[i] - pivot - shift) * roots[i];
     } else {
-      for (int i = 0; i < size; ++i) out[i] -= shift;
+#pragma omp simd
+      for (int i = 0; i < size; ++i) out[i] = x[i] - pivot - shift;
     }
     batch_.mean[j] = pivot + shift;
   }

@@ -9,7 +9,8 @@ namespace gdm::plugins {
 /// Bin i holds the values from edge i - 1 up to, but not including, edge i.
 class Binner final : public Transform {
  public:
-  Binner(std::vector<double> edges, Extent training) : edges_(std::move(edges)), ends_(training) {
+  Binner(std::vector<double> edges, Extent training, std::vector<std::string> labels)
+      : edges_(std::move(edges)), labels_(std::move(labels)), ends_(training) {
     if (edges_.empty()) return;
     // An end bin that training never reached has no extent of its own, so it takes the mean width of the inner bins.
     const double width = edges_.size() > 1 ? (edges_.back() - edges_.front()) / (edges_.size() - 1.0) : 1;
@@ -30,6 +31,17 @@ class Binner final : public Transform {
     return true;
   }
 
+  [[nodiscard]] std::string written(std::span<const std::string> inputs) const override {
+    if (edges_.empty()) return {};
+    std::string edges;
+    std::string labels = '"' + labels_[0] + '"';
+    for (std::size_t i = 0; i < edges_.size(); ++i) {
+      edges += (i > 0 ? ", " : "") + spell_number(edges_[i]);
+      labels += ", \"" + labels_[i + 1] + '"';
+    }
+    return "bins(" + inputs[0] + ", edges = [" + edges + "], labels = [" + labels + "])";
+  }
+
  private:
   /// A binary search without branches on the value, which would be unpredictable.
   [[nodiscard]] std::int32_t bin_of(double x) const {
@@ -47,6 +59,7 @@ class Binner final : public Transform {
   }
 
   std::vector<double> edges_;
+  std::vector<std::string> labels_;
   Extent ends_;
 };
 

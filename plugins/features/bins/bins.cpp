@@ -25,6 +25,22 @@ std::optional<std::vector<double>> written_edges(const Options& options) {
   return edges;
 }
 
+std::vector<std::string> written_labels(const Options& options, const std::vector<double>& edges) {
+  const Constant* list = options.find("labels");
+  if (list == nullptr) return bin_labels(edges);
+  std::vector<std::string> labels;
+  for (const Constant& item : list->items) labels.push_back(item.text);
+  const auto is_plain = [](const std::string& label) {
+    return !label.empty() && label.find_first_of("\"\\") == std::string::npos;
+  };
+  if (labels.size() != edges.size() + 1 || std::set(labels.begin(), labels.end()).size() != labels.size() ||
+      !std::ranges::all_of(labels, is_plain)) {
+    throw ArgumentError("labels", "'labels' needs one different name for each bin, without quotes in it",
+                        "give one more label than edges");
+  }
+  return labels;
+}
+
 Survey survey_for(std::string_view rule, const Rows& rows) {
   auto survey = rows.reduce<Survey>(1, rule == "count"     ? Survey::Keeps::values
                                        : rule == "entropy" ? Survey::Keeps::values_with_targets
@@ -52,13 +68,16 @@ struct Bins final : Feature {
                          .type = Option::Type::word,
                          .summary = "equal widths (the default), equal counts, or cuts that best tell the target",
                          .words = {"width", "count", "entropy"}},
-                        {.name = "edges", .type = Option::Type::list, .summary = "the cut points between the bins"}}};
+                        {.name = "edges", .type = Option::Type::list, .summary = "the cut points between the bins"},
+                        {.name = "labels", .type = Option::Type::list, .summary = "with edges: a name for each bin"}}};
   }
 
   [[nodiscard]] std::vector<ColumnInfo> outputs(const FeatureLayout& layout,
                                                 std::optional<Kind> /*wanted*/) const override {
     ColumnInfo output{.name = "bins(" + layout.inputs[0].name + ")", .kind = Kind::category};
-    if (const auto edges = written_edges(layout.options)) output.levels = bin_labels(*edges);
+    if (const auto edges = written_edges(layout.options)) output.levels = written_labels(layout.options, *edges);
+    if (output.levels.empty() && layout.options.find("labels") != nullptr)
+      throw ArgumentError("labels", "'labels' goes with 'edges'");
     return {output};
   }
 
@@ -75,7 +94,7 @@ struct Bins final : Feature {
     const Extent extent = survey.extent;
     const std::vector<double> edges =
         written ? *written : learned_edges(rule, survey, static_cast<int>(layout.options.number("n", 10)));
-    layout.outputs[0].levels = bin_labels(written ? edges : rounded_for_reading(edges, extent));
+    layout.outputs[0].levels = written_labels(layout.options, written ? edges : rounded_for_reading(edges, extent));
     return {{"edges", edges},
             {"range", extent.empty() ? std::vector<double>() : std::vector{extent.lowest, extent.highest}}};
   }
@@ -95,7 +114,7 @@ struct Bins final : Feature {
       training = {.lowest = range[0], .highest = range[1]};
       if (training.empty()) throw Error("the range of '" + output.name + "' should start with its lower end");
     }
-    return std::make_unique<Binner>(edges, training);
+    return std::make_unique<Binner>(edges, training, output.levels);
   }
 };
 

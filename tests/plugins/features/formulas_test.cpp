@@ -40,7 +40,7 @@ TEST_F(Formulas, ACategoryIsComparedWithTexts) {
   EXPECT_THAT(evaluate(R"(c in ["red", "green"])", csv), ElementsAre(1, 0, 1, IsNan()));
 }
 
-TEST_F(Formulas, DISABLED_ATextNeedNotOccurInTraining) {
+TEST_F(Formulas, ATextNeedNotOccurInTraining) {
   const Model model = fit("let z = c = \"red\"\nz ~ normal(0, 1)", "c\nblue\n");
   EXPECT_THAT(values(reloaded(model), "c\nred\npink\n"), ElementsAre(1, 0));
 }
