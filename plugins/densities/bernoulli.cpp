@@ -1,4 +1,5 @@
 #include "level_table.hpp"
+#include "word_presence.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -6,15 +7,18 @@ namespace {
 class Bernoulli final : public Density, public Estimating, public CategoricalResponse {
  public:
   [[nodiscard]] Description describe() const override {
-    return {.name = "bernoulli",
-            .summary = "one of two levels; p belongs to the later one (1, yes, true)",
-            .parameters = {{"p", unit}},
-            .options = {smoothing_option()}};
+    return {
+        .name = "bernoulli",
+        .summary = "one of two levels; p belongs to the later one (1, yes, true); over words, whether each is present",
+        .parameters = {{"p", unit}},
+        .options = {smoothing_option()}};
   }
 
   [[nodiscard]] Domain support() const override { return binary; }
+  [[nodiscard]] bool takes_counts() const override { return true; }
 
   [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
+    if (layout.columns[0].kind == Kind::counts) return std::make_unique<WordPresence>(layout, values[0]);
     const std::vector<std::string>& levels = layout.columns[0].levels;
     if (levels.size() == 1 && values[0].role == Role::fixed) {
       throw ArgumentError("p", "'p' belongs to the later of two levels, but the column has only '" + levels[0] + "'",
@@ -30,6 +34,7 @@ class Bernoulli final : public Density, public Estimating, public CategoricalRes
 
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
                                                        const Distribution* /*current*/) const override {
+    if (layout.columns[0].kind == Kind::counts) return std::make_unique<PresenceCounts>(layout, values[0].role);
     return std::make_unique<LevelCounts>(layout, values[0].role);
   }
 

@@ -17,10 +17,7 @@ class Categorical final : public Density, public Estimating, public CategoricalR
   [[nodiscard]] Domain support() const override { return category; }
 
   [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
-    for (int level = 0; level < layout.levels; ++level) {
-      const auto p = values[0].at(level);
-      if (std::abs(std::accumulate(p.begin(), p.end(), 0.0) - 1) > 1e-5) throw ArgumentError("p", "'p' must sum to 1");
-    }
+    for (int level = 0; level < layout.levels; ++level) require_sum_of_one("p", values[0].at(level));
     return std::make_unique<LevelTable>(values[0].numbers, values[0].size, values[0].role == Role::learned);
   }
 
