@@ -9,6 +9,13 @@ endfunction()
 
 add_custom_target(gdm_plugins)
 
+# What mvnormal and mvstudent share is compiled once.
+file(GLOB gaussian_sources CONFIGURE_DEPENDS densities/mvnormal/*.cpp)
+list(FILTER gaussian_sources EXCLUDE REGEX "/mvnormal\\.cpp$")
+add_library(gaussian OBJECT ${gaussian_sources})
+target_link_libraries(gaussian PRIVATE gdm::sdk Eigen3::Eigen)
+set_target_properties(gaussian PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 # One plugin for each source file or folder of these.
 file(GLOB entries CONFIGURE_DEPENDS densities/* features/* links/* optimisers/* predictors/*)
 list(FILTER entries EXCLUDE REGEX "\\.hpp$|/descent\\.cpp$")
@@ -17,8 +24,11 @@ foreach(entry IN LISTS entries)
   cmake_path(GET entry PARENT_PATH folder)
   cmake_path(GET folder STEM kind)
   file(GLOB sources CONFIGURE_DEPENDS ${entry}/*.cpp ${folder}/${name}.cpp)
+  list(REMOVE_ITEM sources ${gaussian_sources})
   builtin_plugin(${kind}_${name} ${sources})
 endforeach()
+target_link_libraries(densities_mvnormal PRIVATE gaussian)
+target_link_libraries(densities_mvstudent PRIVATE gaussian)
 
 add_library(descent OBJECT optimisers/descent.cpp)
 target_link_libraries(descent PRIVATE gdm::sdk Eigen3::Eigen)

@@ -28,6 +28,29 @@ void correlate(const Eigen::MatrixXd& root, int rows, Panel noise) {
 
 }  // namespace
 
+Distances Gaussian::distances(const Block& block, const Group& group) const {
+  const auto size = static_cast<int>(kept_.size());
+  thread_local PanelStore store;
+  const Panel residuals = store.reserve(size);
+  subtract(block, group, mean(group.level).data(), residuals);
+  Distances result{};
+  result.present.fill(size);
+  bool complete = true;
+  for (int j = 0; j < size; ++j) {
+    if (block.columns[kept_[j]].complete) continue;
+    complete = false;
+    for (int i = 0; i < group.size; ++i) result.present[i] -= std::isnan(residuals[j][i]) ? 1 : 0;
+  }
+  const Whitener& own = whitener(group.level);
+  if (!complete) own.complete(residuals, group.size, result.log_peaks.data());
+  own.inverse_root().squares(residuals, group.size, zeros_.data(), result.squares.data());
+  for (int i = 0; i < group.size; ++i) {
+    result.log_peaks[i] += own.log_constant;
+    if (std::isnan(result.squares[i])) result.squares[i] = infinity;  // an overflow with both signs
+  }
+  return result;
+}
+
 void Gaussian::condition(const Block& block, int column, const Group& group, double* means, double* variances) const {
   std::fill_n(means, group.size, all_means_.at(group.level)[column]);
   std::fill_n(variances, group.size, 0.0);

@@ -33,6 +33,13 @@ class Whitener {
   mutable Eigen::MatrixXd precision_;
 };
 
+/// Where the present cells of a group's members lie, side by side. Their log-density is log_peak - square / 2.
+struct Distances {
+  alignas(64) std::array<double, block_rows> squares;  // of the Mahalanobis distance
+  std::array<double, block_rows> log_peaks;
+  std::array<int, block_rows> present;  // how many cells
+};
+
 /// A multivariate normal for each level. A column whose variance is 0 is left out.
 class Gaussian final : public Distribution {
  public:
@@ -40,12 +47,13 @@ class Gaussian final : public Distribution {
 
   void score(const Block& block, Groups groups, Panel scores, Need need) const override;
 
-  // These five are in conditional.cpp. A column that is left out is its mean, with certainty.
+  // These six are in conditional.cpp. A column that is left out is its mean, with certainty.
   bool probability(const Block& block, int column, Groups groups, const double* lower, const double* upper,
                    Panel out) const override;
   bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override;
+  [[nodiscard]] Distances distances(const Block& block, const Group& group) const;
   /// Writes a missing column's mean and variance given the cells present, for the group's members side by side.
   void condition(const Block& block, int column, const Group& group, double* means, double* variances) const;
   /// Draws the group's missing cells. If `stretches` is given, each member's noise is multiplied by its own.

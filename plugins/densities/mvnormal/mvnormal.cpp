@@ -5,8 +5,6 @@
 namespace gdm::plugins {
 namespace {
 
-constexpr std::size_t most_columns = 10000;
-
 class MultivariateNormal final : public Density, public Estimating {
  public:
   [[nodiscard]] Description describe() const override {
@@ -29,9 +27,7 @@ class MultivariateNormal final : public Density, public Estimating {
 
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
                                                        const Distribution* current) const override {
-    if (layout.columns.size() > most_columns) {
-      throw ArgumentError({}, "'mvnormal' takes at most " + std::to_string(most_columns) + " columns", "use normal()");
-    }
+    require_few_columns(layout, "mvnormal", "normal");
     return std::make_unique<GaussianStatistics>(layout, values, static_cast<const Gaussian*>(current));
   }
 };

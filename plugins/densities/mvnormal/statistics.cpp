@@ -65,6 +65,16 @@ void GaussianStatistics::add(const Block& block, Groups groups) {
   }
 }
 
+void GaussianStatistics::add_with_precisions(const Block& block, const Group& group, const double* precisions) {
+  std::array<double, block_rows> weights;
+  for (int i = 0; i < group.size; ++i) weights[group.row(i)] = group.weight(group.row(i)) * precisions[group.row(i)];
+  Group weighted = group;
+  weighted.weights = weights.data();
+  precisions_ = precisions;
+  add(block, {&weighted, 1});
+  precisions_ = nullptr;
+}
+
 void GaussianStatistics::add_complete_rows(const Group& group) {
   scatters_[scatter_of(group.level)].add(columns_, group, centroids_[group.level]);
   add_fourth_powers(columns_, group);
@@ -80,7 +90,10 @@ void GaussianStatistics::add_completed(const Group& group) {
   const Group packed{.level = group.level, .size = group.size, .weights = group.gather(group.weights, weights.data())};
   Eigen::MatrixXd& spread = spreads_[scatter_of(group.level)];
   if (spread.size() == 0) spread.setZero(size, size);
-  current_->whitener(group.level).complete(rows, group.size, corrections.data(), packed.weights, &spread);
+  std::array<double, block_rows> spread_weights;
+  for (int i = 0; i < group.size; ++i)
+    spread_weights[i] = packed.weight(i) / (precisions_ != nullptr ? precisions_[group.row(i)] : 1);
+  current_->whitener(group.level).complete(rows, group.size, corrections.data(), spread_weights.data(), &spread);
   std::vector<const double*> columns;
   for (int j = 0; j < size; ++j) {
     for (int i = 0; i < group.size; ++i) rows[j][i] += mean[j];

@@ -7,6 +7,14 @@
 
 namespace gdm::plugins {
 
+/// Throws `ArgumentError` if a covariance of these columns would be too large.
+inline void require_few_columns(const Layout& layout, const std::string& density, const std::string& instead) {
+  constexpr std::size_t most = 10000;
+  if (layout.columns.size() <= most) return;
+  throw ArgumentError({}, "'" + density + "' takes at most " + std::to_string(most) + " columns",
+                      "use " + instead + "()");
+}
+
 /// The means and scatter of each level. Gaps are filled by the E step of EM under the current distribution; in the
 /// first pass, which has none, rows with gaps give only each column's own moments.
 class GaussianStatistics final : public Statistics, public Resumable {
@@ -14,6 +22,8 @@ class GaussianStatistics final : public Statistics, public Resumable {
   GaussianStatistics(const Layout& layout, const Values& values, const Gaussian* current);
 
   void add(const Block& block, Groups groups) override;
+  /// Adds rows whose covariance is the level's divided by their own precision, which is given by row of the block.
+  void add_with_precisions(const Block& block, const Group& group, const double* precisions);
   void merge(Statistics& later) override;
   void estimate(Values& values, Estimate& result) override;  // in estimate.cpp
   [[nodiscard]] State save() override;                       // in resume.cpp, as is the next
@@ -39,6 +49,7 @@ class GaussianStatistics final : public Statistics, public Resumable {
   bool had_gaps_ = false;
   std::vector<const double*> columns_;
   PanelStore completed_;
+  const double* precisions_ = nullptr;  // of the rows being added; null: all 1
 };
 
 }  // namespace gdm::plugins
