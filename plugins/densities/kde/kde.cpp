@@ -71,7 +71,8 @@ class Kernels final : public Distribution {
 /// The first point at which the running weight reaches `weight`.
 double point_at(const Points& points, double weight) {
   for (const Point& point : points) {
-    if ((weight -= point.weight) <= 0) return point.x;
+    weight -= point.weight;
+    if (weight <= 0) return point.x;
   }
   return points.back().x;
 }

@@ -16,7 +16,7 @@ using Points = std::vector<Point>;
 
 /// Sorts the points and joins equal ones.
 inline void tidy(Points& points) {
-  std::ranges::stable_sort(points, {}, &Point::x);
+  std::ranges::sort(points, {}, [](const Point& point) { return std::pair(point.x, point.weight); });
   std::size_t kept = 0;
   for (const Point point : points) {
     if (kept > 0 && points[kept - 1].x == point.x) {
