@@ -8,6 +8,7 @@ struct Cauchy {
   static constexpr auto summary = "tails so heavy that it has no mean";
   static constexpr auto support = real;
   static constexpr Parameter parameters[] = {{"location", real}, {"scale", positive}};
+  static constexpr bool heavy_tails = true;
 
   template <class T>
   static T log_density(double x, T location, T scale) {

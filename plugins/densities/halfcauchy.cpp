@@ -8,6 +8,7 @@ struct HalfCauchy {
   static constexpr auto summary = "the size of a Cauchy number with location 0";
   static constexpr auto support = nonnegative;
   static constexpr Parameter parameters[] = {{"scale", positive}};
+  static constexpr bool heavy_tails = true;
 
   template <class T>
   static T log_density(double x, T scale) {

@@ -12,16 +12,24 @@ struct Student {
   static constexpr auto summary = "Student's t: a bell curve with heavy tails";
   static constexpr auto support = real;
   static constexpr Parameter parameters[] = {{"location", real}, {"scale", positive}, {"df", positive}};
+  static constexpr bool heavy_tails = true;
+
+  template <class T>
+  static T log_density(double x, T location, T scale, T df) {
+    return log_density_at(location, scale, df)(x);
+  }
 
   /// The constant tends to the normal's without cancellation, so a fit to light tails can follow df towards infinity.
   template <class T>
-  static T log_density(double x, T location, T scale, T df) {
+  static auto log_density_at(T location, T scale, T df) {
     using std::log, std::log1p, std::sqrt;
     const T half = 0.5 * df;
     const T constant = half * log1p(1.0 / df) - 0.5 + (stirling_error(half + 0.5) - stirling_error(half)) -
                        log(scale * std::sqrt(2 * std::numbers::pi));
-    const T z = (x - location) * (1.0 / (scale * sqrt(df)));
-    return constant - (half + 0.5) * log1p(z * z);
+    return [=, power = half + 0.5, precision = 1.0 / (scale * sqrt(df))](double x) {
+      const T z = (x - location) * precision;
+      return constant - power * log1p(z * z);
+    };
   }
 
   static double cdf(double x, double location, double scale, double df) {

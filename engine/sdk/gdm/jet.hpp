@@ -36,22 +36,27 @@ inline std::array<double, 2> lgamma_derivatives(double x) {
 [[gnu::const, gnu::noinline]] inline double digamma(double x) { return lgamma_derivatives(x)[0]; }
 [[gnu::const, gnu::noinline]] inline double trigamma(double x) { return lgamma_derivatives(x)[1]; }
 
-/// A number with its gradient and Hessian by `N` variables.
+/// A number with its gradient and Hessian by `N` variables. Its loops are unrolled early, so that a loop over rows
+/// around them keeps jets in registers and vectorises.
 template <int N>
 struct Jet {
+  static constexpr int pairs = triangle_size(N);
+
   double value = 0;
   std::array<double, N> first{};
-  std::array<double, triangle_size(N)> second{};
+  std::array<double, pairs> second{};
 
   Jet() = default;
   Jet(double constant) : value(constant) {}
   Jet(double at, int variable) : value(at) { first[variable] = 1; }
 
   /// f(*this), from f and its derivatives at `value`.
-  [[nodiscard]] Jet chain(double f, double df, double ddf) const {
+  [[nodiscard, gnu::always_inline]] Jet chain(double f, double df, double ddf) const {
     Jet result = f;
+#pragma GCC unroll 16
     for (int i = 0; i < N; ++i) {
       result.first[i] = df * first[i];
+#pragma GCC unroll 16
       for (int j = 0; j <= i; ++j) {
         result.second[triangle_index(i, j)] = df * second[triangle_index(i, j)] + ddf * first[i] * first[j];
       }
@@ -62,20 +67,26 @@ struct Jet {
   friend Jet operator+(Jet a, double b) { return a.value += b, a; }
   friend Jet operator+(Jet a, const Jet& b) {
     a.value += b.value;
+#pragma GCC unroll 16
     for (int i = 0; i < N; ++i) a.first[i] += b.first[i];
-    for (int i = 0; i < triangle_size(N); ++i) a.second[i] += b.second[i];
+#pragma GCC unroll 16
+    for (int i = 0; i < pairs; ++i) a.second[i] += b.second[i];
     return a;
   }
   friend Jet operator*(Jet a, double b) {
     a.value *= b;
-    for (double& term : a.first) term *= b;
-    for (double& term : a.second) term *= b;
+#pragma GCC unroll 16
+    for (int i = 0; i < N; ++i) a.first[i] *= b;
+#pragma GCC unroll 16
+    for (int i = 0; i < pairs; ++i) a.second[i] *= b;
     return a;
   }
-  friend Jet operator*(const Jet& a, const Jet& b) {
+  [[gnu::always_inline]] friend Jet operator*(const Jet& a, const Jet& b) {
     Jet result = a.value * b.value;
+#pragma GCC unroll 16
     for (int i = 0; i < N; ++i) {
       result.first[i] = a.first[i] * b.value + a.value * b.first[i];
+#pragma GCC unroll 16
       for (int j = 0; j <= i; ++j) {
         const auto k = triangle_index(i, j);
         result.second[k] =
@@ -153,9 +164,7 @@ struct Jet {
     result.value = std::erf(a.value);
     return result;
   }
-  friend Jet lgamma(const Jet& a) {
-    return a.chain(gdm::lgamma(a.value), digamma(a.value), trigamma(a.value));
-  }
+  friend Jet lgamma(const Jet& a) { return a.chain(gdm::lgamma(a.value), digamma(a.value), trigamma(a.value)); }
 };
 
 }  // namespace gdm

@@ -12,9 +12,16 @@ namespace gdm {
 inline bool is_spread(double variance, double mean) { return std::sqrt(variance) > 1e-15 * std::abs(mean); }
 
 inline bool all_inside(Domain support, const double* x, int size) {
-  std::int64_t outside = 0;
-  for (int i = 0; i < size; ++i) outside += contains(support, x[i]) ? 0 : 1;
-  return outside == 0;
+  const auto all_in = [&](Domain domain) __attribute__((always_inline)) {
+    std::int64_t outside = 0;
+    for (int i = 0; i < size; ++i) outside += contains(domain, x[i]) ? 0 : 1;
+    return outside == 0;
+  };
+  // The loop vectorises only where its domain is a constant.
+  if (support == positive) return all_in(positive);
+  if (support == nonnegative) return all_in(nonnegative);
+  if (support == unit) return all_in(unit);
+  return support == count ? all_in(count) : all_in(support);
 }
 
 /// The cells of a group that are present, side by side. Cells outside the support are left out too: they belong to

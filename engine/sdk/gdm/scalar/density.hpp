@@ -91,11 +91,14 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
 
   [[gnu::flatten]] static void differentiate(const double* __restrict x, int rows, const Point<D, Number> at,
                                              Columns& __restrict columns) {
+    const auto curve = log_density_at<D, Number>(at);
     for (int i = 0; i < rows; ++i) {
-      const Number jet = log_density<D>(x[i], at);
+      const Number jet = curve(x[i]);
       columns[0][i] = jet.value;
+#pragma GCC unroll 16
       for (int p = 0; p < size; ++p) columns[1 + p][i] = jet.first[p];
-      for (int p = 0; p < triangle_size(size); ++p) columns[1 + size + p][i] = jet.second[p];
+#pragma GCC unroll 16
+      for (int p = 0; p < Number::pairs; ++p) columns[1 + size + p][i] = jet.second[p];
     }
   }
 };

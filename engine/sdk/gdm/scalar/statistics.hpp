@@ -161,6 +161,8 @@ class ScalarStatistics final : public Statistics, public Resumable {
       double x = centre + step;
       if (D::support == count) {
         x = std::max(0.0, step < 0 ? std::floor(x) : std::ceil(x));
+      } else if (D::support == nonnegative && centre == 0) {
+        x = sd;
       } else if (!contains(D::support, x)) {
         x = step < 0 ? centre * centre / (centre + sd) : 1 - (1 - centre) * (1 - centre) / (1 - centre + sd);
       }
@@ -216,7 +218,12 @@ class ScalarStatistics final : public Statistics, public Resumable {
       if (!pooled && !lacks_estimate(level, values, any_spread) && !result.findings.contains(finding)) continue;
       if (all.variance() == 0) return false;
       result.findings.insert(finding);
-      add_extra_rows(level, summaries_[level].x.mean(), all.variance(), pooled ? 1.0 / levels() : 1, result);
+      // Heavy tails would ignore one far row, so there the same sum of squares comes from enough rows to outweigh the
+      // ties.
+      const Moments own = summaries_[level].x;
+      const double share = pooled ? 1.0 / levels() : 1;
+      const double weight = HasHeavyTails<D> && own.variance() == 0 ? std::max(share, 3 * own.weight()) : share;
+      add_extra_rows(level, own.mean(), all.variance() * (share / weight), weight, result);
     }
     return true;
   }

@@ -73,6 +73,10 @@ concept HasBounds = requires { &D::bounds; };
 template <class D>
 concept HasCheck = requires { &D::check; };
 
+/// `heavy_tails = true` says that the scale shrinks to 0 around tied rows even if a few others lie apart.
+template <class D>
+concept HasHeavyTails = D::heavy_tails;
+
 /// `cdf(x, parameters...)` is P(X <= x), and `survival(x, parameters...)` P(X > x), for an x inside the support.
 template <class D>
 concept HasCdf = requires { &D::cdf; };
@@ -94,6 +98,17 @@ concept HasMode = requires { &D::mode; };
 template <class D, class X, class T>
 [[gnu::always_inline]] inline auto log_density(const X& x, const Point<D, T>& at) {
   return std::apply([&](const auto&... parameters) { return D::log_density(x, parameters...); }, at);
+}
+
+/// The log-density as a function of x alone. A struct whose constant is too involved for the compiler to lift out of
+/// a loop over rows returns that function itself, from a template `log_density_at(parameters...)`.
+template <class D, class T>
+[[gnu::always_inline]] inline auto log_density_at(const Point<D, T>& at) {
+  if constexpr (requires { &D::template log_density_at<T>; }) {
+    return std::apply(D::template log_density_at<T>, at);
+  } else {
+    return [at](double x) __attribute__((always_inline)) { return log_density<D>(x, at); };
+  }
 }
 
 inline bool has_role(const Values& values, Role role) {
