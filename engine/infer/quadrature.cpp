@@ -68,7 +68,7 @@ Numbers find_modes(const Curve& curve) {
   for (std::size_t i = 1; i + 1 < x.size(); ++i) {
     if (y[i] > y[i - 1] && y[i] >= y[i + 1]) peaks.push_back(i);
   }
-  std::ranges::stable_sort(peaks, std::greater(), [&](std::size_t i) { return y[i]; });
+  std::ranges::sort(peaks, std::greater(), [&](std::size_t i) { return std::pair(y[i], i); });
   peaks.resize(std::min<std::size_t>(peaks.size(), 8));
   Numbers modes;
   for (const std::size_t i : peaks) modes.push_back(climb(curve, x[i - 1], x[i], x[i + 1]));
@@ -224,10 +224,12 @@ std::vector<Piece> sum_counts(const Curve& curve, const Numbers& modes) {
   for (const double mode : modes) {
     for (const int step : {block_rows, -block_rows}) {
       double first = std::floor(std::max(mode, 0.0) / block_rows) * block_rows + std::min(step, 0);
-      for (int taken = 0; taken < most_blocks && first >= 0; ++taken, first += step) {
+      for (int taken = 0; taken < most_blocks && first >= 0; ++taken) {
         Numbers x(block_rows);
         std::iota(x.begin(), x.end(), first);
-        if (std::ranges::max(blocks[first] = curve(x)) < -50) break;
+        blocks[first] = curve(x);
+        if (std::ranges::max(blocks[first]) < -50) break;
+        first += step;
       }
     }
   }

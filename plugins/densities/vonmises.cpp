@@ -24,8 +24,8 @@ T versine(T t) {
   const Jet<1> factor = small ? k * k / 4.0 : 0.125 / k;
   Jet<1> sum = 1;
   Jet<1> term = 1;
-  for (double n = 1; n < 40 && (n < 3 || term.value > 1e-17 * sum.value); ++n) {
-    term *= factor * (small ? 1 / (n * n) : (2 * n - 1) * (2 * n - 1) / n);
+  for (int n = 1; n < 40 && (n < 3 || term.value > 1e-17 * sum.value); ++n) {
+    term *= factor * (small ? 1.0 / (n * n) : (2.0 * n - 1) * (2 * n - 1) / n);
     sum += term;
   }
   const Jet<1> result = small ? log(2 * pi * sum) - k : log(sum) - 0.5 * log(k / (2 * pi));

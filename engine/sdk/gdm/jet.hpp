@@ -22,9 +22,10 @@ namespace gdm {
 inline std::array<double, 2> lgamma_derivatives(double x) {
   double first = 0;
   double second = 0;
-  for (int step = 0; step < 12 && x < 12; ++step, x += 1) {
+  for (int step = 0; step < 12 && x < 12; ++step) {
     first -= 1 / x;
     second += 1 / (x * x);
+    x += 1;
   }
   const double r = 1 / (x * x);
   first += std::log(x) - 0.5 / x - r * (1. / 12 - r * (1. / 120 - r * (1. / 252 - r * (1. / 240 - r / 132))));

@@ -62,6 +62,13 @@ TEST_F(Boundaries, AnOptimumAtInfinityEndsAtTheLimitingDensity) {
   }
 }
 
+TEST_F(Boundaries, AScaleThatCollapsesOntoTiesHasNotConverged) {
+  for (const char* density : {"cauchy()", "student()", "halfcauchy()"}) {
+    EXPECT_NE(fit(fmt::format("x ~ {}", density), "x\n0\n0\n0\n0\n3\n5\n").record.termination, Termination::converged)
+        << density;
+  }
+}
+
 TEST_F(Boundaries, TinyUnitsChangeOnlyTheJacobian) {
   const auto in_units = [](double size) {
     return column(500, [=](Random& random) { return size * std::exp(standard_normal(random)); });

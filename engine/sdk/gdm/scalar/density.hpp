@@ -87,6 +87,8 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
     Columns columns;
     differentiate(x, rows, at, columns);
     for (std::size_t c = 0; c < columns.size(); ++c) sums[c] += weighted_sum(columns[c].data(), weights, rows);
+    // Where derivatives overflow, as when a scale collapses onto tied rows, an optimiser must not think it has arrived.
+    if (!all_inside(real, sums.data(), static_cast<int>(columns.size()))) sums[0] = -infinity;
   }
 
   [[gnu::flatten]] static void differentiate(const double* __restrict x, int rows, const Point<D, Number> at,
