@@ -87,15 +87,20 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
     Columns columns;
     differentiate(x, rows, at, columns);
     for (std::size_t c = 0; c < columns.size(); ++c) sums[c] += weighted_sum(columns[c].data(), weights, rows);
+    // Where derivatives overflow, as when a scale collapses onto tied rows, an optimiser must not think it has arrived.
+    if (!all_inside(real, sums.data(), static_cast<int>(columns.size()))) sums[0] = -infinity;
   }
 
   [[gnu::flatten]] static void differentiate(const double* __restrict x, int rows, const Point<D, Number> at,
                                              Columns& __restrict columns) {
+    const auto curve = log_density_at<D, Number>(at);
     for (int i = 0; i < rows; ++i) {
-      const Number jet = log_density<D>(x[i], at);
+      const Number jet = curve(x[i]);
       columns[0][i] = jet.value;
+#pragma GCC unroll 16
       for (int p = 0; p < size; ++p) columns[1 + p][i] = jet.first[p];
-      for (int p = 0; p < triangle_size(size); ++p) columns[1 + size + p][i] = jet.second[p];
+#pragma GCC unroll 16
+      for (int p = 0; p < Number::pairs; ++p) columns[1 + size + p][i] = jet.second[p];
     }
   }
 };
