@@ -150,7 +150,7 @@ void Inference::add_factor(int index, Panel scores) {
   }
   if (use.child_hidden) {
     dynamic_cast<const Tabulated&>(*factor.distribution).tabulate(columns_of(factor), groups, scores);
-  } else if (factor.children.size() > 1 || frame_.columns[factor.children[0]]->missing < frame_.rows) {
+  } else if (std::ranges::any_of(factor.children, [&](int id) { return frame_.columns[id]->missing < frame_.rows; })) {
     // A term that is common to this factor's levels is not common to those that another factor serves.
     factor.distribution->score(columns_of(factor), groups, scores,
                                factor.level_of.empty() ? question_.need : Need::absolute);

@@ -25,16 +25,41 @@ Enum from_name(const Json& name, std::span<const std::string_view> names) {
   return static_cast<Enum>(found - names.begin());
 }
 
-/// JSON has no way to write what is not finite, and a fit must never hold it.
-const std::vector<double>& finite(const std::vector<double>& numbers, std::string_view name) {
-  if (std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); })) return numbers;
-  throw Error(fmt::format("the estimate of '{}' is not finite; rescale columns with extreme values", name));
+/// A run of equal numbers is written as [count, number]: most words never occur in most classes.
+Json numbers_json(const std::vector<double>& numbers, std::string_view name) {
+  Json json = Json::array();
+  for (auto first = numbers.begin(); first != numbers.end();) {
+    const double x = *first;
+    if (!std::isfinite(x))
+      throw Error(fmt::format("the estimate of '{}' is not finite; rescale columns with extreme values", name));
+    const auto run = std::find_if(first, numbers.end(), [x](double next) { return next != x; }) - first;
+    json.push_back(run >= 4 ? Json::array({run, x}) : Json(x));
+    first += run >= 4 ? run : 1;
+  }
+  return json;
+}
+
+std::vector<double> numbers_of(const Json& json) {
+  std::vector<double> numbers;
+  for (const Json& item : json.get_ref<const Json::array_t&>()) {
+    const double run = item.is_array() ? item.at(0).get<double>() : 1;
+    require(contains(count, run) && run + static_cast<double>(numbers.size()) <= most_parameters,
+            "the length of an array");
+    numbers.insert(numbers.end(), static_cast<std::size_t>(run), (item.is_array() ? item.at(1) : item).get<double>());
+  }
+  return numbers;
 }
 
 Json state_json(const State& state) {
   Json json = Json::object();
-  for (const auto& [name, numbers] : state) json[name] = finite(numbers, name);
+  for (const auto& [name, numbers] : state) json[name] = numbers_json(numbers, name);
   return json;
+}
+
+State state_of(const Json& json) {
+  State state;
+  for (const auto& [name, numbers] : json.get_ref<const Json::object_t&>()) state[name] = numbers_of(numbers);
+  return state;
 }
 
 Json variable_json(const Variable& variable) {
@@ -58,7 +83,7 @@ Json factor_json(const Model& model, const Factor& factor) {
   } else {
     for (std::size_t p = 0; p < factor.values.size(); ++p) {
       const char* name = factor.density().description.parameters[p].name;
-      if (factor.values[p].role != Role::fixed) json["parameters"][name] = finite(factor.values[p].numbers, name);
+      if (factor.values[p].role != Role::fixed) json["parameters"][name] = numbers_json(factor.values[p].numbers, name);
     }
   }
   return json;
@@ -81,18 +106,18 @@ void read_factor(const Json& json, const Model& model, Factor& factor) {
   const std::string what = "the factor of " + json.at("columns").dump();
   require(json.at("columns") == model.names(factor.children) && json.at("density") == factor.density().name(), what);
   factor.settings = json.value("settings", factor.settings);
-  factor.statistics = json.value("statistics", State());
+  if (json.contains("statistics")) factor.statistics = state_of(json.at("statistics"));
   factor.ignored = json.value("ignored", false);
   const Variable& child = model.variables[factor.children[0]];
   require(
       !factor.ignored || (!child.parent && (factor.children[0] != model.target || child.info.kind != Kind::category)),
       what);
-  if (factor.is_regression() && !factor.ignored) factor.state = json.at("predictor").get<State>();
+  if (factor.is_regression() && !factor.ignored) factor.state = state_of(json.at("predictor"));
   for (std::size_t p = 0; p < factor.values.size() && !factor.is_regression() && !factor.ignored; ++p) {
     Value& value = factor.values[p];
     const Parameter& parameter = factor.density().description.parameters[p];
     if (value.role == Role::fixed) continue;
-    auto numbers = json.at("parameters").at(parameter.name).get<std::vector<double>>();
+    std::vector<double> numbers = numbers_of(json.at("parameters").at(parameter.name));
     const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
     require((parameter.shape == Shape::opaque || numbers.size() == value.numbers.size()) &&
                 std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),
@@ -115,7 +140,7 @@ Model read_model(const Json& json, std::shared_ptr<const Spec> spec) {
   };
   each("variables", model.variables, read_variable);
   each("features", model.derivations, [&](const Json& state, Derivation& derivation) {
-    derivation.state = state.get<State>();
+    derivation.state = state_of(state);
     bind(model, derivation);
   });
   shape_factors(model);

@@ -10,6 +10,9 @@
 
 namespace gdm {
 
+/// The most numbers in all of a model's parameters.
+constexpr double most_parameters = 5e8;
+
 struct Variable {
   enum class Origin : std::uint8_t { table, latent, derived };
 

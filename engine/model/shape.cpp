@@ -12,7 +12,6 @@ namespace gdm {
 namespace {
 
 constexpr double most_combinations = 1e6;
-constexpr double most_numbers = 5e8;  // in all of a model's parameters
 constexpr std::size_t most_separate_regressions = 1000;
 
 int count_combinations(const Model& model, const Factor& factor) {
@@ -145,7 +144,7 @@ void set_values(const Factor& written, Values& values, double& budget) {
                                                              : 1;
     budget -= static_cast<double>(copies * value.size);
     if (budget < 0) {
-      throw ArgumentError({}, fmt::format("the model would have more than {:.0f} parameters", most_numbers),
+      throw ArgumentError({}, fmt::format("the model would have more than {:.0f} parameters", most_parameters),
                           "use fewer levels or columns");
     }
     value.numbers = argument.fixed ? fixed_numbers(parameter, *argument.fixed, written.layout.columns)
@@ -158,7 +157,7 @@ void set_values(const Factor& written, Values& values, double& budget) {
 void shape_factors(Model& model) {
   const dsl::Source& source = model.spec->program.source;
   assign_combinations(model);
-  double budget = most_numbers;
+  double budget = most_parameters;
   for (Factor& factor : model.factors) {
     set_levels(model, factor);
     factor.layout.columns = model.infos(factor.children);

@@ -138,7 +138,7 @@ class SpecChecker {
     if (formula.kind == Syntax::call) return;
     if (formula.kind == Syntax::name) {
       spec_.fail(formula.span, "reading a parameter from a column is not supported yet",
-                 "write a number, or a predictor such as linear(x)");
+                 "write a number, or remove this argument to learn it");
     }
     spec_.fail(formula.span,
                formula.kind == Syntax::chain ? "sums of predictors and offsets are not supported yet"

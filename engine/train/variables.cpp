@@ -35,7 +35,7 @@ std::vector<Declared> declared_levels(const Model& model) {
       declared.count = fixed->items.size();
       if (named) std::ranges::transform(fixed->items, std::back_inserter(declared.names), &Constant::key);
     }
-    declared.all_named = declared.all_named && named;
+    for (const int child : factor.children) all[child].all_named = all[child].all_named && named;
     declared.binary = declared.binary || call.plugin->support() == binary;
     declared.count = static_cast<std::size_t>(call.options.number("levels", static_cast<double>(declared.count)));
   }
