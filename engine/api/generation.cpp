@@ -55,12 +55,17 @@ void note_draws_outside(const Model& model, const std::map<int, ColumnPtr>& draw
   for (const auto& [id, column] : drawn) {
     const Extent seen = model.variables[id].extent;
     if (column->info.kind != Kind::number || seen.lowest > seen.highest) continue;
-    std::int64_t outside = 0;
-    for (std::int64_t block = 0; block < blocks_for(column->rows); ++block) {
-      const double* x = column->blocks[block].numbers;
-      outside += std::count_if(x, x + rows_in_block(column->rows, block),
-                               [=](double cell) { return (cell < seen.lowest) != (cell > seen.highest); });
-    }
+    const auto count = [&, &drawn_column = *column](Range range) {
+      std::int64_t outside = 0;
+      for (std::int64_t block = range.begin; block < range.end; ++block) {
+        const double* x = drawn_column.blocks[block].numbers;
+        outside += std::count_if(x, x + rows_in_block(drawn_column.rows, block),
+                                 [=](double cell) { return (cell < seen.lowest) != (cell > seen.highest); });
+      }
+      return outside;
+    };
+    const std::int64_t outside = reduce_blocks({.begin = 0, .end = blocks_for(column->rows)}, count,
+                                               [](std::int64_t& sum, std::int64_t more) { sum += more; });
     if (outside > 0)
       counts.push_back(fmt::format("{} of '{}' ({} to {})", outside, column->info.name, seen.lowest, seen.highest));
   }

@@ -54,4 +54,26 @@ std::vector<std::int32_t> match_levels(const std::vector<std::string>& found, co
   return codes;
 }
 
+std::optional<std::pair<std::string, std::string>> find_lookalikes(const std::vector<std::string>& levels) {
+  constexpr std::size_t most_levels = 2000;  // among more, such as words, some are bound to look alike
+  std::unordered_map<std::string, const std::string*> first;
+  for (std::size_t i = 0; i < levels.size() && levels.size() <= most_levels; ++i) {
+    const std::string& level = levels[i];
+    const auto [entry, is_new] =
+        first.emplace(loose_key(level.substr(0, level.size() - (level.ends_with('.') ? 1 : 0))), &level);
+    if (!is_new) return std::pair(*entry->second, level);
+  }
+  return std::nullopt;
+}
+
+bool are_numbers_with_a_unit(const std::vector<std::string>& levels) {
+  const auto unit = [](std::string level) {
+    const std::size_t first = level.find_first_of("0123456789");
+    return first == std::string::npos ? "" : level.erase(first, level.find_first_not_of("0123456789.,", first) - first);
+  };
+  return levels.size() >= 10 && !unit(levels[0]).empty() &&
+         std::ranges::all_of(levels,
+                             [&, common = unit(levels[0])](const std::string& level) { return unit(level) == common; });
+}
+
 }  // namespace gdm

@@ -37,6 +37,18 @@ std::optional<double> number_with(char decimal, std::string_view text) {
   return any_number(plain);
 }
 
+/// "1 234,5" as "1.234,5", or with a point as "1,234.5": a space, of any width, can only be between thousands.
+std::optional<double> spaced_number(std::string_view text) {
+  if (text.size() > 400 || text.find_first_of(" \xC2\xE2") == std::string_view::npos) return std::nullopt;
+  const char decimal = text.find(',') != std::string_view::npos ? ',' : '.';
+  std::string grouped(text);
+  for (const std::string_view space : {" ", "\u00A0", "\u202F"}) {
+    for (std::size_t at = 0; (at = grouped.find(space)) != std::string::npos;)
+      grouped.replace(at, space.size(), 1, decimal == ',' ? '.' : ',');
+  }
+  return number_with(decimal, grouped);
+}
+
 }  // namespace
 
 std::optional<double> plain_number(std::string_view text) {
@@ -59,6 +71,7 @@ char proven_decimal_mark(std::string_view text) {
 ParsedCell parse_cell(std::string_view text, char decimal_mark) {
   using enum ParsedCell::Is;
   if (text.empty() || is_missing_mark(text)) return {.is = missing};
+  if (const auto spaced = spaced_number(text)) return {.is = number, .value = *spaced};
   const auto value = decimal_mark == 0 ? any_number(text) : number_with(decimal_mark, text);
   if (!value) return {.is = number_with('.', text) || number_with(',', text) ? ambiguous : word};
   return {.is = std::isnan(*value) ? missing : std::isinf(*value) ? infinite : number, .value = *value};

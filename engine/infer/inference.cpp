@@ -34,7 +34,9 @@ Inference::Inference(const Model& model, const Frame& frame, Question question)
   for (const Factor& factor : model.factors) {
     for (const int parent : factor.parents) {
       Branch& branch = branches_[branch_of_[parent]];
-      if (!factor.ignored) branch.below.insert(branch.below.end(), factor.children.begin(), factor.children.end());
+      std::ranges::copy_if(factor.children, std::back_inserter(branch.below), [&](int child) {
+        return !factor.ignored && (branch_of_[child] >= 0 || frame.columns[child]->missing < frame.rows);
+      });
       for (const int child : factor.children) branch.needed = branch.needed || question_.wanted.contains(child);
     }
   }
@@ -218,10 +220,11 @@ void Inference::feed(int index, const Consumer& consume) {
   const Branch& branch = branches_[branch_of_[factor.children[0]]];
   const int levels = model_.variables[branch.variable].levels();
   std::array<std::int32_t, block_rows> codes{};
+  std::array<std::int32_t, block_rows> dropped{};  // `empty_code`, whose bits are all set, or 0
+  for (int row = 0; row < rows_; ++row) dropped[row] = actual.codes[row] >= 0 || branch.sought[row] ? 0 : empty_code;
   gathered_[0] = {.codes = codes.data(), .complete = false};
   for (int level = 0; level < levels; ++level) {
-    for (int row = 0; row < rows_; ++row)
-      codes[row] = actual.codes[row] >= 0 || branch.sought[row] ? level : empty_code;
+    std::ranges::transform(dropped, codes.begin(), [level](std::int32_t mask) { return level | mask; });
     for (Group& group : weighted_) group.weights = posterior[group.slot * levels + level];
     consume(block, weighted_);
   }

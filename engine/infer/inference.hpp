@@ -66,7 +66,7 @@ class Inference {
     bool asked = false;
     bool needed = false;                         // whatever is present below it
     bool hidden = false;                         // in some row of the run
-    std::vector<int> below;                      // the variables that it is a parent of
+    std::vector<int> below;                      // its children that may be present or sought
     std::array<bool, block_rows> sought;         // by row, if it has gaps: missing, and not to be dropped
     std::array<std::int32_t, block_rows> codes;  // level 0 stands in where it is dropped
   };

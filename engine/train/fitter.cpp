@@ -137,15 +137,6 @@ class Fitter final : Alternating, Monitor {
     if (trainer_.hidden()) trainer_.descend(start, Question::Goal::groups, partial_step());
   }
 
-  [[nodiscard]] int repairs() const override {
-    int count = 0;
-    for (const std::set<Finding>& findings : trainer_.findings()) {
-      count += static_cast<int>(std::ranges::count_if(
-          findings, [](const Finding& finding) { return finding.what >= Finding::What::no_rows; }));
-    }
-    return count;
-  }
-
   void weigh_unlabelled(double factor) override {
     if (!may_restart_ || model_.variables[model_.target].origin == Variable::Origin::latent) return;
     const auto weights = std::make_shared<Column>(ColumnInfo(), frame_.rows);

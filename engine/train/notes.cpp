@@ -22,6 +22,8 @@ std::string_view wording(Finding::What what) {
       return "given the estimate of all rows together, because no row has this level";
     case no_spread:
       return "given one extra row's worth of the column's overall variance, because there is no spread";
+    case borrowed:
+      return "given one row's weight of all the rows, because the rows of its own line have no spread";
     case singular:
       return "given one extra row's worth of each column's overall variance, because the covariance is singular";
   }

@@ -71,6 +71,10 @@ void check_support(const Model& model, const Frame& frame) {
     if (factor.distribution || (is_bounded(model, factor) && !factor.combinations.empty())) selected.push_back(f);
   }
   std::erase_if(densities, [&](const auto& entry) {
+    // An interval holds a column if it holds both ends, which the reader has noted.
+    const Extent extent = frame.columns[entry.first]->extent;
+    const Domain support = entry.second[0]->density()->support();
+    if (support != count && contains(support, extent.lowest) && contains(support, extent.highest)) return true;
     return !std::ranges::all_of(entry.second, [&](const Factor* factor) { return is_bounded(model, *factor); });
   });
   if (densities.empty() && selected.empty()) return;

@@ -15,11 +15,18 @@ namespace {
 
 using Goal = Question::Goal;
 
+bool is_dropped(const Finding& finding) {
+  return finding.what == Finding::What::empty_column || finding.what == Finding::What::constant_column;
+}
+
+/// A category keeps its estimate whatever is found.
+bool drops_a_column(const Model& model, const Factor& factor, const std::set<Finding>& findings) {
+  return model.variables[factor.children[0]].info.kind == Kind::number && std::ranges::any_of(findings, is_dropped);
+}
+
 /// Whether the findings leave the factor no column, and nothing else needs it.
 bool is_left_out(const Model& model, const Factor& factor, const std::set<Finding>& findings) {
-  const auto dropped = std::ranges::count_if(findings, [](const Finding& finding) {
-    return finding.what == Finding::What::empty_column || finding.what == Finding::What::constant_column;
-  });
+  const auto dropped = factor.combinations.empty() ? std::ranges::count_if(findings, is_dropped) : 0;
   const int child = factor.children[0];
   const bool is_needed =
       model.variables[child].parent || (child == model.target && model.variables[child].info.kind == Kind::category);
@@ -74,6 +81,7 @@ bool Trainer::has_learners() const {
 
 void Trainer::start(const Frame& start, bool guessed) {
   hidden_ = guessed;
+  borrowing_.clear();
   for (int f = 0; f < std::ssize(model_.factors); ++f) {
     Factor& factor = model_.factors[f];
     findings_[f].clear();
@@ -82,7 +90,7 @@ void Trainer::start(const Frame& start, bool guessed) {
     if (factor.is_regression()) prepare_regression(f, false);
   }
   std::vector<int> factors = statistical_factors();
-  for (int round = 0; round == 0 || (round == 1 && !factors.empty()); ++round) {
+  for (int round = 0; round == 0 || (round < 3 && !factors.empty()); ++round) {
     Pass pass = gather(start, Goal::groups, factors);
     hidden_ = hidden_ || pass.met_hidden;
     if (round == 0 && !hidden_) carry_over(pass);
@@ -91,6 +99,18 @@ void Trainer::start(const Frame& start, bool guessed) {
     commit(estimates);
   }
   descend(start, Goal::groups, {});
+}
+
+void Trainer::borrow_rows(int factor, Inference& inference, double share, Statistics& statistics) const {
+  std::array<double, block_rows> weights{};
+  for (int row = 0; row < inference.rows(); ++row)
+    weights[row] = share * (inference.weights() != nullptr ? inference.weights()[row] : 1);
+  std::vector<Group> groups(model_.factors[factor].layout.levels,
+                            {.size = inference.rows(), .weights = weights.data()});
+  for (int level = 0; level < std::ssize(groups); ++level) groups[level].level = level;
+  std::vector<Cells> cells;
+  for (const int child : model_.factors[factor].children) cells.push_back(inference.cells(child));
+  statistics.add({.rows = inference.rows(), .columns = cells}, groups);
 }
 
 void Trainer::carry_over(Pass& pass) {
@@ -112,6 +132,7 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
   for (const int f : factors) {
     for (const Value& value : model_.factors[f].values) numbers += std::ssize(value.numbers);
   }
+  const double one_row = borrowing_.empty() ? 0 : every / total_weight(frame);
   Reporter silent;
   PassProgress progress(goal == Goal::groups ? reporter_ : silent, "fitting", frame.blocks());
   const auto map = [&](Range range) {
@@ -129,6 +150,7 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
         if (goal != Goal::groups) pass.loss += loss_of(inference, frame);
         for (const int f : factors) {
           inference.feed(f, [&](const Block& columns, Groups groups) { pass.statistics[f]->add(columns, groups); });
+          if (borrowing_.contains(f)) borrow_rows(f, inference, one_row, *pass.statistics[f]);
         }
       });
       progress.finish_block();
@@ -161,6 +183,19 @@ std::vector<int> Trainer::estimate(Pass& pass, std::vector<std::pair<int, Values
     findings_[f] = result.findings;
     factor.settings = result.settings;
     learners_[f] = nullptr;
+    if (!factor.combinations.empty() && drops_a_column(model_, factor, result.findings)) {
+      const std::string names = dsl::list_names(model_.names(factor.children), 6);
+      if (!borrowing_.insert(f).second || earlier_ != nullptr) {
+        model_.spec->fail(factor.line->density.syntax->head,
+                          fmt::format("cannot fit {}: the rows give this density no spread", names),
+                          "fix its parameters, or leave the column out");
+      }
+      findings_[f] = {{.what = Finding::What::borrowed}};
+      factor.statistics.clear();
+      estimates.pop_back();
+      again.push_back(f);
+      continue;
+    }
     if (is_left_out(model_, factor, result.findings)) continue;
     hidden_ = hidden_ || result.status == Estimate::Status::iterate;
     if (result.status == Estimate::Status::another_pass) again.push_back(f);

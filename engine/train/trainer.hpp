@@ -43,6 +43,7 @@ class Trainer {
                             int every = 1) const;
   /// Returns the factors that ask for another pass.
   std::vector<int> estimate(Pass& pass, std::vector<std::pair<int, Values>>& estimates);
+  void borrow_rows(int factor, Inference& inference, double share, Statistics& statistics) const;
   /// Adds the earlier fit's statistics to the first pass's, and keeps the sums for a later fit.
   void carry_over(Pass& pass);
   void commit(std::vector<std::pair<int, Values>>& estimates);
@@ -57,6 +58,9 @@ class Trainer {
   std::vector<std::set<Finding>> findings_;
   std::vector<std::unique_ptr<Learner>> learners_;  // by factor; null where there is none
   std::vector<double> scales_;                      // by factor, from its start
+  /// Factors that serve only some levels and found no estimate in their own rows. They cannot be left out, since the
+  /// other levels score the column, so they get one row's weight of all the rows.
+  std::set<int> borrowing_;
   Pass expected_;
   bool hidden_ = false;
 };

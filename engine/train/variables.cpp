@@ -211,6 +211,16 @@ class VariableLearner {
     }
     if (declared.binary) complete_pair(levels);
     sort_levels(levels);
+    if (const auto alike = find_lookalikes(found)) {
+      reporter_.note(fmt::format("column '{}' has levels that look alike and are kept apart, such as {} and {}",
+                                 variable.info.name, quote(alike->first), quote(alike->second)));
+    }
+    if (model_.inferred.contains(variable.info.name) && are_numbers_with_a_unit(found)) {
+      reporter_.note(
+          fmt::format("column '{}' is taken as a category, with levels such as {}; if it is a number, remove the text "
+                      "around its digits",
+                      variable.info.name, quote(found[0])));
+    }
     for (const std::string& level : found) {
       if (is_missing_mark(level)) missing_marks_[level].push_back("'" + variable.info.name + "'");
     }

@@ -59,20 +59,19 @@ class ExpectationMaximisation final : public Optimiser {
     return {.end = Termination::iteration_limit, .value = value};
   }
 
-  /// Each start climbs most of the way, on a sample if the rows are many. A collapsing component's likelihood grows
-  /// without bound, so a start that needs fewer repairs wins whatever its likelihood.
+  /// Each start climbs most of the way, on a sample if the rows are many. A component that collapses is repaired on
+  /// the way, so it cannot win by an unbounded likelihood.
   static int best_start(Alternating& turns, int restarts, int iterations) {
     const Job job = turns.job();
     const auto every =
         static_cast<int>(std::max<std::int64_t>(job.rows / std::max<std::int64_t>(8192, 10 * job.parameters), 1));
     int best = 0;
-    std::pair<int, double> best_rank = {INT32_MAX, infinity};
+    double best_value = infinity;
     for (int attempt = 0; attempt < restarts; ++attempt) {
       try {
         turns.restart(attempt);
         const double value = climb(turns, iterations, job.rows < 5000 ? 1e-6 : 1e-4, every, nullptr).value;
-        const std::pair rank = {turns.repairs(), value};
-        if (rank < best_rank) best = attempt, best_rank = rank;
+        if (value < best_value) best = attempt, best_value = value;
       } catch (const Error&) {
         continue;  // this start left a row impossible; if all do, the last run reports it
       }

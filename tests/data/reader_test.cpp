@@ -32,8 +32,8 @@ TEST_F(Reader, GivesTheSameForEveryWayOfSaving) {
   for (const char* csv :
        {"x,y\r\n1.5,a\r\n-2000,b c\r\n", "x,y\r1.5,a\r-2e3,b c", "\xEF\xBB\xBFx;y\n1,5;a\n-2.000,0;b c\n",
         "x\ty\n+1.50\ta\n-2000\tb c\n", "\n x , y ,\n\n 1.5 , a ,\n,,\n  \n-2000, \"b c\" ,\n\n",
-        "\"x\",\"y\"\n\"1.5\",\"a\"\n\"-2,000.0\",\"b c\"\n", "sep=|\nx|y\n1.5|a\n-2000|b c\n",
-        ",x,y\n0,1.5,a\n1,-2000,b c\n"}) {
+        "\"x\",\"y\"\n\"1.5\",\"a\"\n\"-2,000.0\",\"b c\"\n", "x;y\n1,5;a\n-2 000;b c\n",
+        "sep=|\nx|y\n1.5|a\n-2000|b c\n", ",x,y\n0,1.5,a\n1,-2000,b c\n"}) {
     EXPECT_EQ(clean(csv), "x,y\n1.5,a\n-2000,b c\n") << csv;
   }
 }

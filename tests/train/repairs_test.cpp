@@ -31,6 +31,22 @@ TEST_F(Repairs, ALevelWithoutCellsTakesTheOverallEstimate) {
   EXPECT_NEAR(estimate(model, "sd", "", "y=b"), 1, 1e-12);
 }
 
+TEST_F(Repairs, ALineForOneLevelBorrowsARowFromTheColumn) {
+  // The row at 9 and a quarter of each of the four rows, whose mean is 3.75 and whose variance is 9.6875.
+  const Model model = fit("y ~ categorical()\nx | y ~ normal()\nx | y = \"b\" ~ normal()", "x,y\n1,a\n2,a\n3,a\n9,b\n");
+  EXPECT_NEAR(estimate(model, "mean", "", "y=b"), (9 + 3.75) / 2, 1e-12);
+  EXPECT_NEAR(estimate(model, "sd", "", "y=b"), std::sqrt(9.6875 / 2 + std::pow(9 - 3.75, 2) / 4), 1e-12);
+  EXPECT_NEAR(estimate(model, "sd", "", "y=a"), std::sqrt(2.0 / 3), 1e-12);
+}
+
+TEST_F(Repairs, SuspectLevelsGetANote) {
+  std::string csv = "y,mass\nYes,1 kg\n";
+  for (int row = 2; row < 12; ++row) csv += "yes," + std::to_string(row) + ".5 kg\n";
+  fit("y ~ categorical()\nothers(category) | y ~ categorical()", csv);
+  EXPECT_THAT(notes.text, HasSubstr("'Yes' and 'yes'"));
+  EXPECT_THAT(notes.text, HasSubstr("'mass' is taken as a category"));
+}
+
 TEST_F(Repairs, LevelsFarApartAreNotRepaired) {
   const Model model = fit(
       "y ~ categorical()\nu, v | y ~ mvnormal()",

@@ -107,6 +107,7 @@ struct Finding {
     no_rows,          // the level takes the estimate of all levels together
     no_spread,        // the level gets one extra row's worth of the overall variance
     singular,         // the same, for a covariance
+    borrowed,         // by the engine: a line for a single level gets one row's weight of all the rows
   };
   static constexpr int all = -1;
 

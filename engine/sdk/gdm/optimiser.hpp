@@ -57,8 +57,6 @@ class GDM_VISIBLE Alternating : public Objective {
   [[nodiscard]] virtual bool has_random_start() const = 0;
   /// The same attempt always gives the same start.
   virtual void restart(int attempt) = 0;
-  /// How many levels have collapsed or emptied since the start.
-  [[nodiscard]] virtual int repairs() const = 0;
 };
 
 /// Where an optimiser reports each iteration: progress bars and hooks listen here.

@@ -9,9 +9,16 @@ constexpr int few_rows = 12;  // fewer are joined one by one
 
 namespace {
 
+/// The weighted sum of x - pivot, in several running sums so that the additions overlap.
 double deviations_from(double pivot, const double* x, const double* weights, int size) {
-  const auto deviations = Eigen::Map<const Eigen::ArrayXd>(x, size) - pivot;
-  return weights != nullptr ? (deviations * Eigen::Map<const Eigen::ArrayXd>(weights, size)).sum() : deviations.sum();
+  if (weights == nullptr) return (Eigen::Map<const Eigen::ArrayXd>(x, size) - pivot).sum();
+  using Run = Eigen::Array<double, 4 * lanes, 1>;
+  Run sums = Run::Zero();
+  int i = 0;
+  for (; i + Run::SizeAtCompileTime <= size; i += Run::SizeAtCompileTime)
+    sums += (Run::Map(x + i) - pivot) * Run::Map(weights + i);
+  for (; i < size; ++i) sums[0] += (x[i] - pivot) * weights[i];
+  return sums.sum();
 }
 
 }  // namespace
@@ -28,6 +35,7 @@ void Scatter::add(std::span<const double* const> columns, const Group& group, Ce
     std::transform(weights, weights + size, roots.begin(), [](double weight) { return std::sqrt(weight); });
 
   batch_.mean.resize(size_);
+  batch_.rest.setZero(size_);
   if (size < few_rows) {
     for (int i = 0; i < size; ++i) {
       for (Eigen::Index j = 0; j < size_; ++j) batch_.mean[j] = columns[j][group.row(i)];
@@ -51,6 +59,7 @@ void Scatter::add(std::span<const double* const> columns, const Group& group, Ce
       for (int i = 0; i < size; ++i) out[i] = x[i] - pivot - shift;
     }
     batch_.mean[j] = pivot + shift;
+    batch_.rest[j] = shift - (batch_.mean[j] - pivot);
   }
   filled_ += size;
   join(centroid, batch_);
@@ -65,12 +74,18 @@ void Scatter::join(Centroid& into, const Centroid& from) {
   make_room(1);
   const double share = from.weight / (into.weight + from.weight);
   const double root = std::sqrt(into.weight * share);
-  waiting_.row(filled_++) = root * (from.mean - into.mean);
-  if (share <= 0.5) {
-    into.mean += share * (from.mean - into.mean);
-  } else {
-    into.mean = from.mean - (1 - share) * (from.mean - into.mean);
+  if (into.rest.size() == 0) into.rest.setZero(size_);
+  step_ = from.mean - into.mean - into.rest;
+  if (from.rest.size() > 0) step_ += from.rest;
+  waiting_.row(filled_++) = root * step_;
+  // Moving from the heavier mean keeps the digits when the lighter one is far away.
+  if (share > 0.5) {
+    into.mean = from.mean;
+    from.rest.size() > 0 ? void(into.rest = from.rest) : void(into.rest.setZero());
   }
+  step_ = into.rest + (share > 0.5 ? share - 1 : share) * step_;
+  into.rest = step_ - ((into.mean + step_) - into.mean);
+  into.mean += step_;
   into.weight += from.weight;
 }
 

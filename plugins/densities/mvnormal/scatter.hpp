@@ -9,6 +9,7 @@ namespace gdm::plugins {
 struct Centroid {
   double weight = 0;
   Eigen::VectorXd mean;
+  Eigen::VectorXd rest = {};  // what rounding has left out of the mean, which matters far from 0; may be empty
 };
 
 /// A sum of squares and products about the means of one or more sets of rows.
@@ -37,6 +38,7 @@ class Scatter {
   Eigen::MatrixXd waiting_;  // a few groups' worth of rows, so that many small levels stay in the cache together
   int filled_ = 0;
   Centroid batch_;
+  Eigen::VectorXd step_;
 };
 
 }  // namespace gdm::plugins
