@@ -102,10 +102,15 @@ class ChunkParser {
     }
   }
 
-  /// The fast path: a field that is nothing but a finite number.
+  /// The fast path: a field that is nothing but a finite number. Signs are unpredictable, so they are taken off
+  /// without a branch.
   bool read_plain_number(double& value) {
-    const auto [end, error] = fast_float::from_chars_advanced(cursor_.at, cursor_.end, value, format_);
-    if (error != std::errc() || !cursor_.ends_field(*end) || !std::isfinite(value)) return false;
+    const int negative = *cursor_.at == '-' ? 1 : 0;
+    const char* digits = cursor_.at + negative;
+    double size = 0;
+    const auto [end, error] = fast_float::from_chars_advanced(digits, cursor_.end, size, format_);
+    if (error != std::errc() || !cursor_.ends_field(*end) || !(size < infinity) || *digits == '-') return false;
+    value = size * (1 - 2 * negative);
     cursor_.at += end - cursor_.at;
     return true;
   }

@@ -57,7 +57,7 @@ class Inference {
   void draw_hidden(std::span<Random> by_row, std::span<CellWriter> by_variable) const;
 
   /// Hands a factor's columns and weighted groups to `consume`; with a hidden child, once for each of its levels.
-  void feed(int factor, const Consumer& consume);
+  void feed(int index, const Consumer& consume);
 
  private:
   /// What is known of a category that is a parent or is asked about.
@@ -78,7 +78,7 @@ class Inference {
   void fill_tables();
   void add_evidence(int variable, Panel table) const;
   void check_scores();
-  void add_factor(int factor, Panel scores);
+  void add_factor(int index, Panel scores);
   Block columns_of(const Factor& factor);
   [[nodiscard]] Panel table(int index) const { return work_.from(plan_->tables[index].first); }
 

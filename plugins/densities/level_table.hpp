@@ -79,6 +79,12 @@ class LevelCounts final : public Statistics, public Resumable {
   void add(const Block& block, Groups groups) override {
     const Cells& cells = block.columns[0];
     for (const Group& group : groups) {
+      // A hidden category arrives one level at a time.
+      if (group.rows == nullptr && group.weights != nullptr && cells.codes[0] >= 0 &&
+          std::equal(cells.codes + 1, cells.codes + group.size, cells.codes)) {
+        counts_.add(group.level, cells.codes[0], weighted_sum(group.weights, nullptr, group.size));
+        continue;
+      }
       for (int i = 0; i < group.size; ++i) {
         const int row = group.row(i);
         if (cells.codes[row] >= 0) counts_.add(group.level, cells.codes[row], group.weight(row));
