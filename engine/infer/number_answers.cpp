@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "infer/quadrature.hpp"
+#include "infer/inversion.hpp"
 #include "infer/row_measure.hpp"
 
 namespace gdm {

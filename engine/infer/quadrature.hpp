@@ -1,8 +1,7 @@
 #pragma once
 
-// What follows from the score of a density of one number: probabilities, moments, draws and quantiles.
+// What follows from the score of a density of one number: probabilities, moments and draws.
 
-#include <functional>
 #include <gdm/density.hpp>
 #include <memory>
 
@@ -11,10 +10,5 @@ namespace gdm {
 /// `inner`, with whichever of `probability`, `moments` and `sample` it lacks worked out from its score. Each level is
 /// tabulated when first asked about, to about 1e-9; that throws `Error` if the mass that it finds is not 1.
 std::shared_ptr<const Distribution> complete_by_quadrature(std::shared_ptr<const Distribution> inner, Domain support);
-
-/// Finds the least x with cdf(x) >= p, searching outwards from `guess` in steps that start at `step`.
-/// Returns false if no finite x is the least.
-bool invert_probability(const std::function<double(double)>& cdf, double p, double guess, double step,
-                        bool whole_numbers, double& x);
 
 }  // namespace gdm

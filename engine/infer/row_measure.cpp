@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/math/quadrature/tanh_sinh.hpp>
 
+#include "infer/inversion.hpp"
 #include "infer/quadrature.hpp"
 
 namespace gdm {

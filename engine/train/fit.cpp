@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "data/numbers.hpp"
+#include "dsl/parse.hpp"
 #include "model/resolver.hpp"
 #include "train/fitter.hpp"
 #include "train/gradient_objective.hpp"
@@ -115,6 +117,14 @@ Model fixed_model(const std::shared_ptr<const Spec>& spec, const Registry& regis
     }
   }
   Model model = build_graph(spec, Schema());
+  for (const Variable& variable : model.variables) {
+    const bool is_list = variable.origin == Variable::Origin::table &&
+                         variable.info.name == spec->program.source.at(variable.span) &&
+                         dsl::spell_name(variable.info.name) != variable.info.name && !plain_number(variable.info.name);
+    if (is_list)
+      spec->fail(variable.span, "this list of columns needs a table's header",
+                 "name the columns, or run gdm fit first");
+  }
   Reporter silent;
   const Frame no_rows = learn_variables(model, nullptr, nullptr, silent);
   shape_factors(model);

@@ -176,20 +176,24 @@ class VariableLearner {
     if (variable.closed) return;
     levels = declared.names;
     if (variable.info.kind == Kind::counts) return;
+    std::set<std::string> conditions;
+    for (const Factor& factor : model_.factors) {
+      for (const auto& [parent, level] : factor.conditions) {
+        if (parent == id) conditions.insert(level->text);
+      }
+    }
     const bool is_latent = variable.origin == Variable::Origin::latent;
-    if (levels.empty() && declared.binary && !is_latent) levels = {"0", "1"};
+    if (levels.empty() && declared.binary && !is_latent) {
+      levels.assign(conditions.begin(), conditions.end());
+      complete_pair(levels);
+      if (levels.size() != 2) levels = {"0", "1"};
+    }
     for (std::size_t level = levels.empty() ? 1 : SIZE_MAX; level <= (declared.binary ? 2 : declared.count); ++level) {
       levels.push_back(std::to_string(level));
     }
     if (levels.empty() && is_latent) {
       model_.spec->fail(variable.span, fmt::format("the latent '{}' needs a number of levels", variable.info.name),
                         "write categorical(levels = 2)");
-    }
-    std::set<std::string> conditions;
-    for (const Factor& factor : model_.factors) {
-      for (const auto& [parent, level] : factor.conditions) {
-        if (parent == id) conditions.insert(level->text);
-      }
     }
     const bool empty_is_level = conditions.erase("") > 0 && !variable.modelled;
     if (levels.empty()) levels.assign(conditions.begin(), conditions.end());

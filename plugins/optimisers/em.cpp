@@ -64,7 +64,7 @@ class ExpectationMaximisation final : public Optimiser {
   static int best_start(Alternating& turns, int restarts, int iterations) {
     const Job job = turns.job();
     const auto every =
-        static_cast<int>(std::max<std::int64_t>(job.rows / std::max<std::int64_t>(8192, 10 * job.parameters), 1));
+        static_cast<int>(std::max<std::int64_t>(job.rows / std::max<std::int64_t>(8192, 2 * job.parameters), 1));
     int best = 0;
     double best_value = infinity;
     for (int attempt = 0; attempt < restarts; ++attempt) {

@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,13 @@ def from_the_file(bench: Bench, shape: Shape = USUAL) -> Iterator[Row]:
     gap = abs(bench.metrics(table)["log_loss"] / log_loss(y, fitted.predict_proba(x)) - 1)
     limit = 1.25 * 8 * shape.rows * (shape.columns + 1) / 1e6 + 50
     remark = f"peak {bench.peak_megabytes(*command):.0f} MB of {limit:.0f} allowed"
-    yield Row(f"Naive Bayes from the file, {shape}", "Polars, scikit-learn", peer_seconds, seconds, 2.5, gap, 1e-6, remark)
+    work = f"Naive Bayes from the file, {shape}"
+    yield Row(work, "Polars, scikit-learn", peer_seconds, seconds, 2.5, gap, 1e-6, remark)
 
 
-def closed_form(bench: Bench, name: str, model: str, peer: Any, goals: tuple[float, float], shape: Shape) -> Iterator[Row]:
+def closed_form(
+    bench: Bench, name: str, model: str, peer: Any, goals: tuple[float, float], shape: Shape
+) -> Iterator[Row]:
     table = gaussian_classes(bench.folder, shape)
     x, y = arrays(table)
     peer_fit, _ = bench.best(lambda: peer.fit(x, y))
@@ -77,7 +81,7 @@ def objective_gap(bench: Bench, table: Path, peer_objective: float) -> float:
 def regression(bench: Bench, name: str, model: str, peers: dict[str, Any], goal: float, shape: Shape) -> Iterator[Row]:
     table = gaussian_classes(bench.folder, shape)
     x, y = arrays(table)
-    peer, peer_seconds, fitted = bench.fastest({key: lambda m=m: m.fit(x, y) for key, m in peers.items()})
+    peer, peer_seconds, fitted = bench.fastest({key: partial(m.fit, x, y) for key, m in peers.items()})
     objective = log_loss(y, fitted.predict_proba(x), normalize=False) + np.sum(fitted.coef_**2) / 2
     seconds = bench.fit(model, table)
     yield Row(f"{name}, {shape}", peer, peer_seconds, seconds, goal, objective_gap(bench, table, objective), 1e-6)
@@ -85,7 +89,10 @@ def regression(bench: Bench, name: str, model: str, peers: dict[str, Any], goal:
 
 def logistic(bench: Bench, shape: Shape = USUAL) -> Iterator[Row]:
     model = "y ~ bernoulli(p = logistic(linear(others, weights ~ normal(0, 1))))\n"
-    peers = {"scikit-learn (newton-cholesky)": LogisticRegression(solver="newton-cholesky", tol=1e-5)}
+    peers = {
+        "scikit-learn (newton-cholesky)": LogisticRegression(solver="newton-cholesky", tol=1e-5),
+        "scikit-learn-intelex (lbfgs)": IntelLogisticRegression(tol=2e-5, max_iter=5000),
+    }
     return regression(bench, "Logistic", model, peers, 7, shape._replace(classes=2))
 
 
@@ -121,8 +128,11 @@ def iris(bench: Bench) -> Iterator[Row]:
     seconds, _ = bench.best(lambda: bench.run("fit", model, table, "-o", "fitted.json"))
     bench.run("show", "fitted.json", "--format", "csv", "-o", "weights.csv")
     mean = pl.read_csv(bench.folder / "weights.csv").filter(pl.col("parameter") == "mean")["estimate"][0]
-    yield Row("Iris, whole process", "Python, pandas, scikit-learn", peer_seconds, seconds, 80, abs(mean - float(output)), 1e-9)
+    gap = abs(mean - float(output))
+    yield Row("Iris, whole process", "Python, pandas, scikit-learn", peer_seconds, seconds, 80, gap, 1e-9)
 
 
-SHAPED = [from_the_file, naive_bayes, shared_covariance, full_covariances, logistic, softmax]
+SHAPED: list[Callable[..., Iterator[Row]]] = [
+    from_the_file, naive_bayes, shared_covariance, full_covariances, logistic, softmax
+]
 FIXED = [adult, iris]

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,8 +13,11 @@ import univariate
 from harness import Bench, Row
 from tables import Shape
 
-SHAPED = {work.__name__: work for work in classifiers.SHAPED}
-FIXED = {work.__name__: work for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate]}
+Works = dict[str, Callable[..., Iterator[Row]]]
+SHAPED: Works = {work.__name__: work for work in classifiers.SHAPED}
+FIXED: Works = {
+    work.__name__: work for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate]
+}
 PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy"]
 
 
@@ -44,8 +48,7 @@ def main() -> int:
     print("| Work | Peer | Peer, s | gdm, s | Ratio | Goal | |\n|---|---|---|---|---|---|---|")
     agreed = True
     for name in args.works or [*SHAPED, *([] if args.shape else FIXED)]:
-        rows = SHAPED[name](bench, Shape(*args.shape)) if args.shape else {**SHAPED, **FIXED}[name](bench)
-        for row in rows:
+        for row in {**SHAPED, **FIXED}[name](bench, *([Shape(*args.shape)] if args.shape and name in SHAPED else [])):
             print_row(row)
             agreed = agreed and row.disagreement <= row.allowed
     return 0 if agreed else 1

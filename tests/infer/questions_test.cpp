@@ -51,6 +51,12 @@ TEST_F(Questions, AboutWholeNumbers) {
   EXPECT_NEAR(ask(counts, "E(n | n != 0)"), 2 / (1 - std::exp(-2)), 1e-9);
 }
 
+TEST_F(Questions, AModelWithoutATableTakesLevelsFromItsLines) {
+  const Model model = fixed("rain ~ bernoulli(0.2)\nx | rain ~ normal(0, 1)\nx | rain = \"yes\" ~ normal(10, 1)");
+  EXPECT_NEAR(ask(model, "E(x)"), 2, 1e-12);
+  EXPECT_THAT(error_of([&] { fixed("x1..x9 ~ normal(0, 1)"); }), HasSubstr("needs a table's header"));
+}
+
 TEST_F(Questions, Tables) {
   const Model model = fit("x ~ categorical()\ny | x ~ categorical(smoothing = 0)", "x,y\n1,0\n1,0\n2,0\n2,1\n");
   EXPECT_THAT(numbers(Engine::query(model, "P(x, y)"), "p"), near({0.5, 0, 0.25, 0.25}, 1e-12));

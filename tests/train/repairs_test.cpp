@@ -72,6 +72,20 @@ TEST_F(Repairs, ACopiedColumnChangesNoPrediction) {
   }
 }
 
+TEST_F(Repairs, ACopiedColumnFollowsItsOriginal) {
+  for (const double gaps : {0.0, 0.1}) {
+    RandomTable rows(300, gaps);
+    rows.set_affine("fahrenheit", "v", 1.8, 32);
+    const Model model = fit("y ~ categorical()\nothers(number) | y ~ mvnormal()", rows.csv());
+    const Table drawn = engine.sample(model, {.rows = 20});
+    std::vector<double> expected = numbers(drawn, "v");
+    for (double& value : expected) value = 1.8 * value + 32;
+    EXPECT_THAT(numbers(drawn, "fahrenheit"), near(expected, 1e-9));
+    const auto ask = [&](const char* query) { return Engine::query(model, query).columns[0]->number(0); };
+    EXPECT_NEAR(ask("P(fahrenheit > 33.8 | u = 1)"), ask("P(v > 1 | u = 1)"), 1e-9);
+  }
+}
+
 TEST_F(Repairs, SeparationGetsAPriorOnTheStandardisedWeight) {
   // By symmetry the intercept is 0, and with z = x / sd the weight solves 2 (1 - logistic(w)) = w / 2.5^2.
   for (const std::string method : {"newton", "lbfgs"}) {

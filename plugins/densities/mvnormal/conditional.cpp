@@ -15,6 +15,12 @@ bool have_same_gaps(Panel cells, Eigen::Index columns, int row, int other) {
   return true;
 }
 
+void add_combination(Panel residuals, const Eigen::VectorXd& weights, int rows, double* out) {
+  for (Eigen::Index j = 0; j < weights.size(); ++j) {
+    for (int row = 0; row < rows && weights[j] != 0; ++row) out[row] += weights[j] * residuals[j][row];
+  }
+}
+
 /// Replaces each row z by L z, where L is the lower triangle of `root`.
 void correlate(const Eigen::MatrixXd& root, int rows, Panel noise) {
   for (int row = 0; row < rows; row += lanes) {
@@ -56,23 +62,24 @@ void Gaussian::condition(const Block& block, int column, const Group& group, dou
   std::fill_n(variances, group.size, 0.0);
   const Eigen::Index size = std::ssize(kept_);
   const Eigen::Index own = std::ranges::find(kept_, column) - kept_.begin();
-  if (own == size) return;
+  const Eigen::VectorXd weights = own < size ? Eigen::VectorXd::Unit(size, own) : left_out_.at(column);
+  if (weights.isZero(0)) return;
   thread_local PanelStore store;
   const Panel residuals = store.reserve(size);
   subtract(block, group, mean(group.level).data(), residuals);
-  std::fill_n(residuals[own], group.size, missing_number);
+  if (own < size) std::fill_n(residuals[own], group.size, missing_number);
 
   // Neighbours with the same gaps have the same variance, so only the first of them is asked for it.
   std::array<double, block_rows> corrections;
   Eigen::MatrixXd spread = Eigen::MatrixXd::Zero(size, size);
   for (int first = 0, end = 1; first < group.size; first = end++) {
     while (end < group.size && have_same_gaps(residuals, size, first, end)) ++end;
-    spread(own, own) = 0;
+    spread.setZero();
     whitener(group.level).complete({.data = residuals.data + first}, 1, corrections.data(), nullptr, &spread);
-    std::fill(variances + first, variances + end, spread(own, own));
+    std::fill(variances + first, variances + end, weights.dot(spread * weights));
   }
   whitener(group.level).complete(residuals, group.size, corrections.data());
-  for (int i = 0; i < group.size; ++i) means[i] += residuals[own][i];
+  add_combination(residuals, weights, group.size, means);
 }
 
 bool Gaussian::moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const {
@@ -135,11 +142,17 @@ void Gaussian::draw(const Block& block, const Group& group, const double* stretc
   }
 
   for (int column = 0, j = 0; column < std::ssize(columns); ++column) {
-    const double* own = j < size && kept_[j] == column ? noise[j++] : nullptr;
+    const bool is_kept = j < size && kept_[j] == column;
+    std::array<double, block_rows> combined;
+    const double* own = is_kept ? noise[j++] : combined.data();
+    if (!is_kept) {
+      combined.fill(0);
+      add_combination(noise, left_out_.at(column), group.size, combined.data());
+    }
     const double centre = all_means_.at(group.level)[column];
     for (int i = 0; i < group.size; ++i) {
       double& cell = columns[column].numbers[group.row(i)];
-      if (std::isnan(cell)) cell = own != nullptr ? centre + own[i] : centre;
+      if (std::isnan(cell)) cell = centre + own[i];
     }
   }
 }

@@ -34,6 +34,7 @@ class GaussianEstimator {
   }
 
   void run() {
+    recall_copies();
     summarise();
     const bool may_drop = values_[1].role != Role::fixed;
     if (from_.partial_.empty()) {
@@ -56,6 +57,34 @@ class GaussianEstimator {
   }
 
  private:
+  /// column = anchor[column] + weights . (the other columns - anchor)
+  struct Copy {
+    VectorXd weights;
+    VectorXd anchor;
+  };
+
+  Eigen::Map<VectorXd> mean_at(int level) {
+    return {values_[0].at(level).data(), static_cast<Eigen::Index>(values_[0].size)};
+  }
+
+  /// The columns that an earlier step left out were not gathered, and keep their relation to the others.
+  void recall_copies() {
+    for (int j = 0; j < std::ssize(from_.layout_.columns) && from_.current_ != nullptr; ++j) {
+      if (covariance_at(0)(j, j) == 0) copies_[j] = {.weights = covariance_at(0).col(j), .anchor = mean_at(0)};
+    }
+  }
+
+  void write_copies(const std::vector<int>& columns) {
+    for (const auto& [j, copy] : copies_) {
+      for (int level = 0; level < levels_; ++level) {
+        covariance_at(level).col(j)(columns) = copy.weights(columns);
+        covariance_at(level).row(j)(columns) = copy.weights(columns).transpose();
+        if (values_[0].role != Role::fixed)
+          mean_at(level)[j] = copy.anchor[j] + copy.weights.dot(mean_at(level) - copy.anchor);
+      }
+    }
+  }
+
   void found(What what, int column, int level = Finding::all) {
     result_.findings.insert(
         {.what = what, .column = column == Finding::all ? column : from_.used_[column], .level = level});
@@ -94,6 +123,23 @@ class GaussianEstimator {
       if (!copied[i]) continue;
       found(What::copied_column, order[i]);
       std::erase(kept_, order[i]);
+    }
+    // Each copy's regression on the independent columns, on the scale of the correlations.
+    std::vector<int> basis;
+    std::ranges::copy_if(order, std::back_inserter(basis), [&](int j) { return std::ranges::count(kept_, j) > 0; });
+    const VectorXd scale = overall_.diagonal()(basis).cwiseSqrt().cwiseInverse();
+    const Eigen::LDLT<MatrixXd> correlations(scale.asDiagonal() * overall_(basis, basis) * scale.asDiagonal());
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (!copied[i]) continue;
+      VectorXd standardised = correlations.solve(scale.cwiseProduct(overall_.col(order[i])(basis)));
+      standardised =
+          (standardised.array().abs() > 1e-12 * std::sqrt(overall_(order[i], order[i]))).select(standardised, 0);
+      VectorXd weights = VectorXd::Zero(size_);
+      weights(basis) = scale.cwiseProduct(standardised);
+      Copy& copy = copies_[from_.used_[order[i]]];
+      copy.weights = copy.anchor = VectorXd::Zero(static_cast<Eigen::Index>(values_[0].size));
+      copy.weights(from_.used_) = weights;
+      copy.anchor(from_.used_) = overall_mean_;
     }
   }
 
@@ -173,7 +219,7 @@ class GaussianEstimator {
   void set_parameters(const VectorXd& shared_mean) {
     std::vector<MatrixXd> about_mean = scatters_;
     for (int level = 0; level < levels_; ++level) {
-      Eigen::Map<VectorXd> mean(values_[0].at(level).data(), static_cast<Eigen::Index>(values_[0].size));
+      Eigen::Map<VectorXd> mean = mean_at(level);
       if (values_[0].role != Role::fixed) mean(from_.used_) = shared_mean.size() > 0 ? shared_mean : means_.col(level);
       if (values_[0].role == Role::learned) continue;
       const VectorXd apart = means_.col(level) - mean(from_.used_);
@@ -191,6 +237,7 @@ class GaussianEstimator {
       covariance_at(s).setZero();
       covariance_at(s)(columns, columns) = repaired(shrunk(covariance, s, weight), shared ? Finding::all : s, weight);
     }
+    write_copies(columns);
     if (from_.layout_.options.find("shrinkage") != nullptr)
       result_.settings["shrinkage"] = shrinkage_sum_ / total_weight_;
   }
@@ -238,7 +285,8 @@ class GaussianEstimator {
   std::vector<MatrixXd> scatters_;
   VectorXd weights_;
   MatrixXd means_;
-  std::vector<int> kept_;  // among the columns gathered
+  std::vector<int> kept_;       // among the columns gathered
+  std::map<int, Copy> copies_;  // by column of the layout
   double total_weight_ = 0;
   VectorXd overall_mean_;
   MatrixXd within_;

@@ -68,7 +68,14 @@ Gaussian::Gaussian(const Layout& layout, const Values& values) : all_means_(valu
     return Eigen::Map<const Eigen::MatrixXd>(values[1].at(level).data(), columns, columns);
   };
   for (int j = 0; j < columns; ++j) {
-    if (!covariance(0).col(j).isZero(0)) kept_.push_back(j);
+    if (covariance(0)(j, j) != 0) kept_.push_back(j);
+  }
+  for (int j = 0; j < columns; ++j) {
+    if (covariance(0)(j, j) != 0) continue;
+    left_out_[j] = covariance(0).col(j)(kept_);
+    if ((left_out_[j].array() != 0).count() != (covariance(0).col(j).array() != 0).count()) {
+      throw ArgumentError("cov", "'cov' must be symmetric and positive definite");
+    }
   }
   means_.resize(std::ssize(kept_), layout.levels);
   for (int level = 0; level < layout.levels; ++level) {

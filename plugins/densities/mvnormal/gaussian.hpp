@@ -40,14 +40,15 @@ struct Distances {
   std::array<int, block_rows> present;  // how many cells
 };
 
-/// A multivariate normal for each level. A column whose variance is 0 is left out.
+/// A multivariate normal for each level. A column whose variance is 0 is left out of the density; the rest of its
+/// row of the covariance holds its weights on the other columns, if it is a copy of them.
 class Gaussian final : public Distribution {
  public:
   Gaussian(const Layout& layout, const Values& values);
 
   void score(const Block& block, Groups groups, Panel scores, Need need) const override;
 
-  // These six are in conditional.cpp. A column that is left out is its mean, with certainty.
+  // These six are in conditional.cpp. A column that is left out follows the others, and tells nothing about them.
   bool probability(const Block& block, int column, Groups groups, const double* lower, const double* upper,
                    Panel out) const override;
   bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
@@ -73,8 +74,9 @@ class Gaussian final : public Distribution {
                   double* out) const;
 
   std::vector<int> kept_;
-  Value all_means_;        // also of the columns left out
-  Eigen::MatrixXd means_;  // a column for each level
+  Value all_means_;                          // also of the columns left out
+  std::map<int, Eigen::VectorXd> left_out_;  // each with its weights on those kept
+  Eigen::MatrixXd means_;                    // a column for each level
   std::vector<std::unique_ptr<Whitener>> whiteners_;
   Eigen::VectorXd centre_;  // of the means
   Eigen::MatrixXd biases_;  // each level's whitened centre

@@ -39,7 +39,7 @@ class LinearFunction final : public Function {
     for (int k = first_shown_output_; k < outputs_; ++k) {
       terms.push_back({.output = k, .name = names[0], .estimate = intercept_at_zero(design_, weights_, outputs_, k)});
       for (const Design::Input& input : design_.inputs) {
-        for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+        for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first) + input.size; ++f) {
           if (shown_[f] != 0) terms.push_back({.output = k, .name = names[f], .estimate = weights_[f * outputs_ + k]});
         }
       }

@@ -176,12 +176,12 @@ void LinearTrainable::give_unseen_levels_their_weights(std::vector<double>& weig
       double sum = 0;
       double total = 0;
       bool any_learned = false;
-      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first) + input.size; ++f) {
         sum += survey_.features[f].total * weights[f * outputs_ + k];
         total += survey_.features[f].total;
         any_learned = any_learned || survey_.features[f].use == Use::learned;
       }
-      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first + input.size); ++f) {
+      for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first) + input.size; ++f) {
         if (survey_.features[f].use != Use::unseen) continue;
         weights[f * outputs_ + k] = prior_mode_ && any_learned ? *prior_mode_ : total > 0 ? sum / total : 0;
       }

@@ -1,4 +1,5 @@
 #include "infer/quadrature.hpp"
+#include "infer/inversion.hpp"
 
 #include <numbers>
 
