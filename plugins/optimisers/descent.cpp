@@ -10,7 +10,7 @@ using Eigen::VectorXd;
 
 constexpr std::size_t memory = 12;
 /// Newton's method keeps its Hessian while each step cuts the gain still to come to less than this share.
-constexpr double good_progress = 0.12;
+constexpr double good_progress = 0.3;
 /// Below this many multiplications, a Hessian is not worth saving.
 constexpr double cheap_hessian = 3e7;
 

@@ -66,6 +66,20 @@ TEST_F(Hidden, GapsInOneColumnGiveTheRegressionEstimate) {
   EXPECT_NEAR(estimate(model, "cov", "u", "", "v"), 0.8 * 2, 1e-5);
 }
 
+TEST_F(Hidden, ManyLevelsAtOnceEqualOneAtATime) {
+  // A row with no number makes its block take the levels one at a time, and adds nothing to a fit.
+  const std::string model = "g ~ categorical()\nu, v | g ~ mvnormal()\nfit em(iterations = 5, tolerance = 0)";
+  RandomTable rows(250, 0);
+  for (std::size_t row = 1; row < rows.cells.size(); ++row)
+    rows.cells[row][4] = row % 3 == 0 ? "" : rows.cells[row][0] + rows.cells[row][1];
+  const std::string blank = "a,no,,,\n";
+  const Model together = fit(model, rows.csv());
+  std::vector<double> expected = score(fit(model, rows.csv() + blank), rows.csv() + blank);
+  expected.pop_back();
+  EXPECT_EQ(together.variables[together.target].levels(), 6);
+  EXPECT_THAT(score(together, rows.csv()), near(expected, 1e-10));
+}
+
 TEST_F(Hidden, EmNeverLosesLikelihood) {
   struct Trace final : Hooks {
     bool on_iteration(const FitState& state) override { return values.push_back(state.objective), true; }

@@ -294,6 +294,9 @@ class GaussianEstimator {
   double shrinkage_sum_ = 0;
 };
 
-void GaussianStatistics::estimate(Values& values, Estimate& result) { GaussianEstimator(*this, values, result).run(); }
+void GaussianStatistics::estimate(Values& values, Estimate& result) {
+  settle_products();
+  GaussianEstimator(*this, values, result).run();
+}
 
 }  // namespace gdm::plugins

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "products.hpp"
+
 namespace gdm::plugins {
 namespace {
 
@@ -90,6 +92,34 @@ Gaussian::Gaussian(const Layout& layout, const Values& values) : all_means_(valu
     biases_.col(level) = whitener(level).root.matrixL().solve(centre_ - mean(level));
   close_ = biases_.colwise().norm().maxCoeff() < 1e3;
   if (close_ && whiteners_.size() == 1 && layout.levels > 1) prepare_discriminants();
+  // Within 30 sd of the centre, the squares about it cost three digits at most.
+  by_products_ = layout.levels >= 6 && kept_.size() <= 24 && biases_.colwise().norm().maxCoeff() < 30;
+  if (by_products_ && whiteners_.size() > 1) prepare_quadratics();
+}
+
+// With the precision P and m = mean - centre, the score of z = x - centre is constant + (P m)' z - z' P z / 2.
+void Gaussian::prepare_quadratics() {
+  const auto size = static_cast<int>(kept_.size());
+  slopes_.resize(means_.cols(), term_count(size));
+  intercepts_.resize(means_.cols());
+  for (int level = 0; level < means_.cols(); ++level) {
+    const Eigen::MatrixXd precision = whitener(level).root.solve(Eigen::MatrixXd::Identity(size, size));
+    intercepts_[level] = whitener(level).log_constant - biases_.col(level).squaredNorm() / 2;
+    slopes_.row(level).head(size) = precision * (mean(level) - centre_);
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j <= i; ++j) slopes_(level, size + triangle_index(i, j)) = -precision(i, j) / (i == j ? 2 : 1);
+    }
+  }
+}
+
+bool Gaussian::suits_products(const Block& block, Groups groups) const {
+  return by_products_ && std::ssize(groups) == means_.cols() && groups[0].rows == nullptr &&
+         std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
+}
+
+void Gaussian::write_terms(const Block& block, const Group& group, Panel terms) const {
+  subtract(block, group, centre_.data(), terms);
+  append_products(terms, static_cast<int>(kept_.size()), group.size);
 }
 
 void Gaussian::prepare_discriminants() {
@@ -105,11 +135,17 @@ void Gaussian::subtract(const Block& block, const Group& group, const double* ce
 void Gaussian::score(const Block& block, Groups groups, Panel scores, Need need) const {
   if (groups.empty()) return;
   thread_local PanelStore store;
-  const Panel residuals = store.reserve(means_.rows() + slopes_.rows() + 1);
+  const Panel residuals = store.reserve(std::max(means_.rows(), slopes_.cols()) + slopes_.rows() + 1);
+  if (whiteners_.size() > 1 && suits_products(block, groups)) {
+    write_terms(block, groups[0], residuals);
+    score_by_discriminants(residuals, groups, scores, Need::relative,
+                           residuals.from(slopes_.cols()));  // no common term
+    return;
+  }
   const bool complete = std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
   if (complete && close_ && groups.size() > 1 && groups[0].rows == nullptr) {
     subtract(block, groups[0], centre_.data(), residuals);
-    if (slopes_.size() > 0) {
+    if (whiteners_.size() == 1 && slopes_.size() > 0) {
       score_by_discriminants(residuals, groups, scores, need, residuals.from(means_.rows()));
       return;
     }
@@ -138,7 +174,7 @@ void Gaussian::add_scores(Panel residuals, const double* bias, const double* cor
 
 void Gaussian::score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const {
   const int rows = groups[0].size;
-  const auto size = static_cast<int>(means_.rows());
+  const auto size = static_cast<int>(slopes_.cols());
   const auto levels = static_cast<int>(means_.cols());
   multiply(centred, size, rows, slopes_.data(), intercepts_.data(), levels, scratch);
   double* squares = scratch[levels];

@@ -65,8 +65,14 @@ class Gaussian final : public Distribution {
   [[nodiscard]] const Whitener& whitener(int level) const { return *whiteners_[whiteners_.size() == 1 ? 0 : level]; }
   [[nodiscard]] auto mean(int level) const { return means_.col(level); }
 
+  /// Whether these groups are best served by one product over the rows' terms: see products.hpp.
+  [[nodiscard]] bool suits_products(const Block& block, Groups groups) const;
+  void write_terms(const Block& block, const Group& group, Panel terms) const;
+  [[nodiscard]] const Eigen::VectorXd& centre() const { return centre_; }
+
  private:
   void prepare_discriminants();
+  void prepare_quadratics();
   /// Writes the group's rows less `centre`, padded with zeros.
   void subtract(const Block& block, const Group& group, const double* centre, Panel out) const;
   void score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const;
@@ -81,9 +87,10 @@ class Gaussian final : public Distribution {
   Eigen::VectorXd centre_;  // of the means
   Eigen::MatrixXd biases_;  // each level's whitened centre
   Eigen::VectorXd zeros_;
-  bool close_ = true;       // every mean is near enough to the centre for the levels to share one centred copy
-  Eigen::MatrixXd slopes_;  // with one covariance, a score is slopes * (x - centre) + intercept + a common term
-  Eigen::VectorXd intercepts_;
+  bool close_ = true;  // every mean is near enough to the centre for the levels to share one centred copy
+  bool by_products_ = false;
+  Eigen::MatrixXd slopes_;      // with one covariance, a score is slopes * (x - centre) + intercept + a common term
+  Eigen::VectorXd intercepts_;  // with several, and `by_products_`, these two apply to all of a row's terms
 };
 
 }  // namespace gdm::plugins

@@ -5,6 +5,7 @@
 namespace gdm::plugins {
 
 State GaussianStatistics::save() {
+  settle_products();
   if (had_gaps_ || layout_.options.word("shrinkage") == "auto" || used_.size() < layout_.columns.size()) return {};
   const Eigen::Index size = std::ssize(used_);
   State state;

@@ -3,6 +3,8 @@
 #include <gdm/kernels.hpp>
 #include <numeric>
 
+#include "products.hpp"
+
 namespace gdm::plugins {
 namespace {
 
@@ -36,6 +38,10 @@ GaussianStatistics::GaussianStatistics(const Layout& layout, const Values& value
 }
 
 void GaussianStatistics::add(const Block& block, Groups groups) {
+  if (current_ != nullptr && fourth_powers_.empty() && current_->suits_products(block, groups)) {
+    add_products(block, groups);
+    return;
+  }
   columns_.clear();
   std::array<std::int32_t, block_rows> gaps{};
   bool complete = true;
@@ -63,6 +69,36 @@ void GaussianStatistics::add(const Block& block, Groups groups) {
     for (std::size_t j = 0; j < used_.size(); ++j)
       partial_[group.level * used_.size() + j].add(block.columns[j], partial);
   }
+}
+
+void GaussianStatistics::add_products(const Block& block, Groups groups) {
+  const int terms = 1 + term_count(static_cast<int>(used_.size()));
+  thread_local PanelStore store;
+  const Panel panel = store.reserve(terms + layout_.levels);
+  const Panel weights = panel.from(terms);
+  std::fill_n(panel[0], block_rows, 1.0);
+  current_->write_terms(block, groups[0], panel.from(1));
+  for (const Group& group : groups) {
+    subtract_column(group.weights != nullptr ? group.weights : panel[0], group, 0, weights[group.level]);
+  }
+  if (products_.size() == 0) products_.setZero(layout_.levels, terms);
+  add_dots(panel, terms, weights, layout_.levels, block.rows, products_.data(), layout_.levels);
+}
+
+void GaussianStatistics::settle_products() {
+  const auto size = static_cast<int>(used_.size());
+  for (int level = 0; level < products_.rows(); ++level) {
+    const double weight = products_(level, 0);
+    if (!(weight > 0)) continue;
+    const Eigen::VectorXd shift = products_.row(level).segment(1, size) / weight;
+    Scatter& scatter = scatters_[scatter_of(level)];
+    scatter.sum() += Eigen::MatrixXd::NullaryExpr(size, size, [&](Eigen::Index i, Eigen::Index j) {
+      return products_(level, 1 + size + triangle_index(std::max(i, j), std::min(i, j))) -
+             weight * (shift[i] * shift[j]);
+    });
+    scatter.join(centroids_[level], {.weight = weight, .mean = current_->centre() + shift});
+  }
+  products_.resize(0, 0);
 }
 
 void GaussianStatistics::add_with_precisions(const Block& block, const Group& group, const double* precisions) {
@@ -125,6 +161,8 @@ void GaussianStatistics::merge(Statistics& later) {
   }
   for (int level = 0; level < layout_.levels; ++level)
     scatters_[scatter_of(level)].join(centroids_[level], other.centroids_[level]);
+  if (products_.size() == 0) products_.swap(other.products_);
+  if (other.products_.size() > 0) products_ += other.products_;
   partial_.resize(std::max(partial_.size(), other.partial_.size()));
   for (std::size_t i = 0; i < other.partial_.size(); ++i) partial_[i].merge(other.partial_[i]);
   had_gaps_ = had_gaps_ || other.had_gaps_;

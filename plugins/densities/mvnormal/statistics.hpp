@@ -33,6 +33,9 @@ class GaussianStatistics final : public Statistics, public Resumable {
   friend class GaussianEstimator;
 
   [[nodiscard]] std::size_t scatter_of(int level) const { return scatters_.size() == 1 ? 0 : level; }
+  void add_products(const Block& block, Groups groups);
+  /// Moves the sums of products into the centroids and scatters.
+  void settle_products();
   void add_complete_rows(const Group& group);
   void add_completed(const Group& group);
   void add_fourth_powers(std::span<const double* const> columns, const Group& group);
@@ -46,6 +49,7 @@ class GaussianStatistics final : public Statistics, public Resumable {
   std::vector<Eigen::MatrixXd> spreads_;  // beside each: the conditional covariances of filled cells
   std::vector<double> fourth_powers_;     // beside each, for Ledoit and Wolf: the sum of |standardised residual|^4
   std::vector<Moments> partial_;          // by level and column, of the first pass's rows with gaps
+  Eigen::MatrixXd products_;              // by level: the weight, then the weighted sum of each term
   bool had_gaps_ = false;
   std::vector<const double*> columns_;
   PanelStore completed_;

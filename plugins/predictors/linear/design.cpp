@@ -89,7 +89,8 @@ void DesignBlock::load_sparse(const Design& design, const Block& block) {
     const Cells& cells = block.columns[i];
     for (int row = 0; row < rows && cells.starts != nullptr; ++row) {
       for (auto e = cells.starts[row]; e < cells.starts[row + 1]; ++e) {
-        *next[row]++ = {.feature = design.inputs[i].first + cells.codes[e], .value = cells.numbers[e]};
+        *next[row]++ = {.feature = design.inputs[i].first + cells.codes[e],
+                        .value = static_cast<float>(cells.numbers[e])};
       }
     }
   }
@@ -98,8 +99,8 @@ void DesignBlock::load_sparse(const Design& design, const Block& block) {
 void DesignBlock::multiply(const Design& design, const double* weights, int outputs, Panel out) {
   gdm::multiply(dense().from(1), design.dense - 1, rows, weights + outputs, weights, outputs, out);
   if (design.features == design.dense) return;
-  for (int row = 0; row < rows; ++row) {
-    for (int k = 0; k < outputs; ++k) {
+  for (int k = 0; k < outputs; ++k) {
+    for (int row = 0; row < rows; ++row) {
       double sum = 0;
       for (const auto [feature, value] : sparse(row))
         sum += value * weights[static_cast<std::ptrdiff_t>(feature) * outputs + k];

@@ -44,7 +44,7 @@ class DesignBlock {
  public:
   struct Entry {
     std::int32_t feature;
-    double value;
+    float value;  // a count, which is exact up to 16 million; half the size is worth a tenth of a pass
   };
 
   void load(const Design& design, const Block& block);

@@ -99,7 +99,8 @@ TEST_F(JointReference, KernelsMatchTheirPlainSumInEveryTail) {
   for (int i = 0; i < 5000; ++i)
     csv += fmt::format("{}\n", points.emplace_back(i % 3 == 0 ? 9 + random.uniform() : standard_normal(random)));
   const Model model = fit("x ~ kde(bandwidth = 0.25)", csv);
-  for (double x = -20; x < 30; x += 0.375) {
+  for (int step = 0; step < 134; ++step) {
+    const double x = -20 + 0.375 * step;
     long double density = 0;
     double above = 0;
     for (const double point : points) {
