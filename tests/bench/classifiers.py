@@ -72,10 +72,10 @@ def full_covariances(bench: Bench, shape: Shape = USUAL) -> Iterator[Row]:
 
 
 def objective_gap(bench: Bench, table: Path, peer_objective: float) -> float:
-    """The relative difference of the two objectives, under a prior of normal(0, 1) on the weights."""
+    """How much higher gdm's objective is than the peer's, relatively, under a prior of normal(0, 1) on the weights."""
     bench.run("show", "fitted.json", "--format", "csv", "-o", "weights.csv")
     weights = pl.read_csv(bench.folder / "weights.csv").filter(pl.col("term") != "intercept")["estimate"].to_numpy()
-    return abs((np.sum(weights**2) / 2 - bench.metrics(table)["log_likelihood"]) / peer_objective - 1)
+    return float((np.sum(weights**2) / 2 - bench.metrics(table)["log_likelihood"]) / peer_objective - 1)
 
 
 def regression(bench: Bench, name: str, model: str, peers: dict[str, Any], goal: float, shape: Shape) -> Iterator[Row]:
@@ -84,7 +84,9 @@ def regression(bench: Bench, name: str, model: str, peers: dict[str, Any], goal:
     peer, peer_seconds, fitted = bench.fastest({key: partial(m.fit, x, y) for key, m in peers.items()})
     objective = log_loss(y, fitted.predict_proba(x), normalize=False) + np.sum(fitted.coef_**2) / 2
     seconds = bench.fit(model, table)
-    yield Row(f"{name}, {shape}", peer, peer_seconds, seconds, goal, objective_gap(bench, table, objective), 1e-6)
+    gap = objective_gap(bench, table, objective)
+    remark = f"the peer stops {-gap:.0e} short" if gap < -1e-6 else ""
+    yield Row(f"{name}, {shape}", peer, peer_seconds, seconds, goal, gap, 1e-6, remark)
 
 
 def logistic(bench: Bench, shape: Shape = USUAL) -> Iterator[Row]:

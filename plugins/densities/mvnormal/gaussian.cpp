@@ -117,9 +117,10 @@ bool Gaussian::suits_products(const Block& block, Groups groups) const {
          std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
 }
 
-void Gaussian::write_terms(const Block& block, const Group& group, Panel terms) const {
-  subtract(block, group, centre_.data(), terms);
-  append_products(terms, static_cast<int>(kept_.size()), group.size);
+void Gaussian::write_terms(const Block& block, int first, int rows, Panel terms) const {
+  for (int j = 0; j < std::ssize(kept_); ++j)
+    subtract_column(block.columns[kept_[j]].numbers + first, {.size = rows}, centre_[j], terms[j]);
+  append_products(terms, static_cast<int>(kept_.size()), rows);
 }
 
 void Gaussian::prepare_discriminants() {
@@ -137,16 +138,21 @@ void Gaussian::score(const Block& block, Groups groups, Panel scores, Need need)
   thread_local PanelStore store;
   const Panel residuals = store.reserve(std::max(means_.rows(), slopes_.cols()) + slopes_.rows() + 1);
   if (whiteners_.size() > 1 && suits_products(block, groups)) {
-    write_terms(block, groups[0], residuals);
-    score_by_discriminants(residuals, groups, scores, Need::relative,
-                           residuals.from(slopes_.cols()));  // no common term
+    const Panel terms{.data = residuals.data, .stride = padded(1)};  // few rows at a time, to stay in the first cache
+    for (int first = 0; first < block.rows; first += padded(1)) {
+      const int rows = std::min(padded(1), block.rows - first);
+      write_terms(block, first, rows, terms);
+      // There is no common term, so a relative score is the whole of it.
+      score_by_discriminants(terms, rows, groups, {.data = scores.data + first, .stride = scores.stride},
+                             Need::relative, terms.from(slopes_.cols()));
+    }
     return;
   }
   const bool complete = std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
   if (complete && close_ && groups.size() > 1 && groups[0].rows == nullptr) {
     subtract(block, groups[0], centre_.data(), residuals);
     if (whiteners_.size() == 1 && slopes_.size() > 0) {
-      score_by_discriminants(residuals, groups, scores, need, residuals.from(means_.rows()));
+      score_by_discriminants(residuals, block.rows, groups, scores, need, residuals.from(means_.rows()));
       return;
     }
     for (const Group& group : groups)
@@ -172,8 +178,8 @@ void Gaussian::add_scores(Panel residuals, const double* bias, const double* cor
   group.add_to(values.data(), out);
 }
 
-void Gaussian::score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const {
-  const int rows = groups[0].size;
+void Gaussian::score_by_discriminants(Panel centred, int rows, Groups groups, Panel scores, Need need,
+                                      Panel scratch) const {
   const auto size = static_cast<int>(slopes_.cols());
   const auto levels = static_cast<int>(means_.cols());
   multiply(centred, size, rows, slopes_.data(), intercepts_.data(), levels, scratch);

@@ -67,7 +67,7 @@ class Gaussian final : public Distribution {
 
   /// Whether these groups are best served by one product over the rows' terms: see products.hpp.
   [[nodiscard]] bool suits_products(const Block& block, Groups groups) const;
-  void write_terms(const Block& block, const Group& group, Panel terms) const;
+  void write_terms(const Block& block, int first, int rows, Panel terms) const;
   [[nodiscard]] const Eigen::VectorXd& centre() const { return centre_; }
 
  private:
@@ -75,7 +75,7 @@ class Gaussian final : public Distribution {
   void prepare_quadratics();
   /// Writes the group's rows less `centre`, padded with zeros.
   void subtract(const Block& block, const Group& group, const double* centre, Panel out) const;
-  void score_by_discriminants(Panel centred, Groups groups, Panel scores, Need need, Panel scratch) const;
+  void score_by_discriminants(Panel centred, int rows, Groups groups, Panel scores, Need need, Panel scratch) const;
   void add_scores(Panel residuals, const double* bias, const double* corrections, const Group& group,
                   double* out) const;
 

@@ -74,15 +74,20 @@ void GaussianStatistics::add(const Block& block, Groups groups) {
 void GaussianStatistics::add_products(const Block& block, Groups groups) {
   const int terms = 1 + term_count(static_cast<int>(used_.size()));
   thread_local PanelStore store;
-  const Panel panel = store.reserve(terms + layout_.levels);
+  constexpr int strip = block_rows / 2;  // rows at a time, to stay in the second cache
+  const Panel panel{.data = store.reserve(terms + layout_.levels).data, .stride = strip + 8};
   const Panel weights = panel.from(terms);
-  std::fill_n(panel[0], block_rows, 1.0);
-  current_->write_terms(block, groups[0], panel.from(1));
-  for (const Group& group : groups) {
-    subtract_column(group.weights != nullptr ? group.weights : panel[0], group, 0, weights[group.level]);
-  }
+  std::fill_n(panel[0], strip, 1.0);
   if (products_.size() == 0) products_.setZero(layout_.levels, terms);
-  add_dots(panel, terms, weights, layout_.levels, block.rows, products_.data(), layout_.levels);
+  for (int first = 0; first < block.rows; first += strip) {
+    const int rows = std::min(strip, block.rows - first);
+    current_->write_terms(block, first, rows, panel.from(1));
+    for (const Group& group : groups) {
+      subtract_column(group.weights != nullptr ? group.weights + first : panel[0], {.size = rows}, 0,
+                      weights[group.level]);
+    }
+    add_dots(panel, terms, weights, layout_.levels, rows, products_.data(), layout_.levels);
+  }
 }
 
 void GaussianStatistics::settle_products() {
