@@ -95,7 +95,7 @@ ColumnPtr likeliest_levels(const Model& model, const Frame& frame, int id) {
   const Variable& variable = model.variables[id];
   const Factor& factor = model.factors[model.factors_of(id).at(0)];
   Reporter silent;
-  if (factor.ignored) {
+  if (factor.ignored || variable.levels() == 0) {
     const auto only = std::ranges::find(variable.shares, 1.0);
     return constant_column(
         variable.info, frame.rows,

@@ -44,6 +44,9 @@ int Evidence::variable(const dsl::Expression& name) const {
                   dsl::suggest(text, model_->names(used), "variables"));
   if (model_->variables[*id].info.kind > Kind::category)
     source_->fail(name.span, "only a number or a category can be asked about", "gdm score takes whole texts");
+  if (model_->variables[*id].info.kind == Kind::category && model_->variables[*id].levels() == 0) {
+    source_->fail(name.span, fmt::format("'{}' was empty in training, so it has no levels", text), "leave it out");
+  }
   return *id;
 }
 

@@ -114,6 +114,16 @@ TEST_F(Questions, ImputingChangesOnlyTheGaps) {
   EXPECT_EQ(shell("gdm impute h.gdm gaps.csv").out, ",note,sex,height\n0,007,F,160\n1,,M,190.0\n2,x,other,166\n");
 }
 
+TEST_F(Questions, AColumnThatWasAlwaysEmptyStaysEmpty) {
+  const char* csv = "a,b,void\np,q,\np,q,\nr,s,\np,,\n";
+  const Model model = fit("a, b, void ~ aode()", csv);
+  Dataset data = table(csv);
+  const Table filled = engine.impute(model, data);
+  EXPECT_EQ(filled.columns[1]->text(3), "q");
+  EXPECT_EQ(filled.columns[2]->missing, 4);
+  EXPECT_THAT(error_of([&] { ask(model, "P(a | void)"); }), HasSubstr("has no levels"));
+}
+
 TEST_F(Questions, ScoresAndNovelty) {
   Dataset data = table("x,y\n1,2\n1,\n");
   EXPECT_THAT(numbers(engine.score(pair, data, {.given = {"x"}}), "log_density"),
