@@ -16,16 +16,14 @@ FrameRows::Filter rows_of(const Model& model, const Frame& frame, const Factor& 
   const int child = factor.children[0];
   const bool needs_response = frame.columns[child]->missing > 0 && !model.variables[child].parent;
   if (!needs_response && factor.combinations.empty()) return {};
-  return [&, child, needs_response](std::int64_t block, std::span<bool> counts) {
+  const std::vector<int> levels = model.parent_levels(factor, factor.combination(0));
+  return [&frame, &factor, child, needs_response, levels](std::int64_t block, std::span<bool> counts) {
     for (int row = 0; row < std::ssize(counts) && needs_response; ++row)
       counts[row] = !frame.columns[child]->blocks[block].missing(row);
-    int combination = factor.combination(0);
-    for (auto parent = factor.parents.rbegin(); parent != factor.parents.rend(); ++parent) {
-      const int levels = model.variables[*parent].levels();
-      const std::int32_t* codes = frame.columns[*parent]->blocks[block].codes;
+    for (std::size_t p = 0; p < levels.size(); ++p) {
+      const std::int32_t* codes = frame.columns[factor.parents[p]]->blocks[block].codes;
       for (int row = 0; row < std::ssize(counts); ++row)
-        counts[row] = counts[row] && (codes[row] < 0 || codes[row] == combination % levels);
-      combination /= levels;
+        counts[row] = counts[row] && (codes[row] < 0 || codes[row] == levels[p]);
     }
   };
 }
