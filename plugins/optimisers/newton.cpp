@@ -1,6 +1,6 @@
 #include <gdm/plugin.hpp>
 
-#include "descent.hpp"
+#include "shared/descent.hpp"
 
 namespace gdm::plugins {
 namespace {
