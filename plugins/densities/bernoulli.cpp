@@ -40,17 +40,16 @@ class Bernoulli final : public Density, public Estimating, public CategoricalRes
 
   /// With the margin m = +-u towards the level seen, log p = min(m, 0) - log(1 + exp(-|m|)), which is exact in both
   /// tails.
-  void differentiate(const Cells& cells, int rows, Panel log_odds, int /*width*/,
-                     const Derivatives& out) const override {
+  void differentiate(const Cells& cells, int rows, RowCoordinates log_odds, const Derivatives& out) const override {
     std::array<double, block_rows> unwanted_first;
     std::array<double, block_rows> unwanted_second;
     double* first = out.order >= Order::gradient ? out.first[0] : unwanted_first.data();
     double* second = out.order >= Order::diagonal ? out.second[0] : unwanted_second.data();
-    differentiate(cells.codes, rows, log_odds[0], out.value, first, second);
+    differentiate(cells.codes, rows, log_odds.panel[0], out.value, first, second);
   }
 
-  void log_probabilities(int rows, Panel log_odds, int /*width*/, Panel out) const override {
-    const double* __restrict u = log_odds[0];
+  void log_probabilities(int rows, RowCoordinates log_odds, Panel out) const override {
+    const double* __restrict u = log_odds.panel[0];
     double* __restrict no = out[0];
     double* __restrict yes = out[1];
     for (int row = 0; row < rows; ++row) {

@@ -14,10 +14,7 @@ struct Binomial {
   static constexpr auto support = count;
   static constexpr Parameter parameters[] = {{"n", count}, {"p", unit}};
 
-  static void check(const Values& values) {
-    if (values[0].role == Role::fixed) return;
-    throw ArgumentError("n", "'binomial' does not learn its number of trials", "give it, as in binomial(n = 10)");
-  }
+  static constexpr int predicted = 1;
 
   static Bounds bounds(double n, double /*p*/) { return {0, n}; }
 

@@ -28,7 +28,8 @@ class Categorical final : public Density, public Estimating, public CategoricalR
 
   /// With logits u and p = softmax(u): log p(y) = u[y] - log sum exp(u), its gradient is [k = y] - p[k], and its
   /// Hessian p[k] p[l] - [k = l] p[k].
-  void differentiate(const Cells& cells, int rows, Panel logits, int width, const Derivatives& out) const override {
+  void differentiate(const Cells& cells, int rows, RowCoordinates at, const Derivatives& out) const override {
+    const auto [logits, width, varying] = at;
     std::array<double, block_rows> chosen;
     for (int row = 0; row < rows; ++row) chosen[row] = logits[std::max(cells.codes[row], 0)][row];
     const Panel p = logits;
@@ -47,7 +48,8 @@ class Categorical final : public Density, public Estimating, public CategoricalR
     }
   }
 
-  void log_probabilities(int rows, Panel logits, int width, Panel out) const override {
+  void log_probabilities(int rows, RowCoordinates at, Panel out) const override {
+    const auto [logits, width, varying] = at;
     std::array<double, block_rows> log_total;
     softmax(logits, width, rows, out, log_total.data());
     for (int k = 0; k < width; ++k)

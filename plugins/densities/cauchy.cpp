@@ -10,8 +10,8 @@ struct Cauchy {
   static constexpr Parameter parameters[] = {{"location", real}, {"scale", positive}};
   static constexpr bool heavy_tails = true;
 
-  template <class T>
-  static T log_density(double x, T location, T scale) {
+  template <class X, class T>
+  static T log_density(X x, T location, T scale) {
     using std::log;
     const T z = (x - location) * (1.0 / scale);
     return -log(std::numbers::pi * scale) - log(1.0 + z * z);

@@ -9,8 +9,8 @@ struct Exponential {
   static constexpr auto support = nonnegative;
   static constexpr Parameter parameters[] = {{"rate", positive}};
 
-  template <class T>
-  static T log_density(double x, T rate) {
+  template <class X, class T>
+  static T log_density(X x, T rate) {
     using std::log;
     return log(rate) - rate * x;
   }
@@ -20,6 +20,7 @@ struct Exponential {
   static MeanAndVariance moments(double rate) { return {1 / rate, 1 / (rate * rate)}; }
   static double sample(Random& random, double rate) { return -std::log(random.uniform()) / rate; }
 
+  static std::array<double, 1> information(double /*rate*/) { return {1}; }
   static std::array<double, 1> estimate(const Summary<>& rows) { return {1 / rows.x.mean()}; }
 };
 

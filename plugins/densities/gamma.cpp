@@ -27,6 +27,10 @@ struct Gamma {
   static MeanAndVariance moments(double shape, double rate) { return {shape / rate, shape / rate / rate}; }
   static double sample(Random& random, double shape, double rate) { return draw_gamma(random, shape) / rate; }
 
+  static constexpr int predicted = 1;
+  static constexpr int dispersion = 0;
+  static std::array<double, 2> information(double shape, double /*rate*/) { return {missing_number, shape}; }
+
   static std::array<double, 1> statistics(double x) { return {std::log(x)}; }
 
   template <class T>
@@ -60,6 +64,12 @@ struct GammaByMean {
   static double survival(double x, double shape, double mean) { return Gamma::survival(x, shape, shape / mean); }
   static MeanAndVariance moments(double shape, double mean) { return {mean, mean * mean / shape}; }
   static double sample(Random& random, double shape, double mean) { return Gamma::sample(random, shape, shape / mean); }
+
+  static constexpr int predicted = 1;
+  static constexpr int dispersion = 0;
+  static std::array<double, 2> information(double shape, double /*mean*/) {
+    return {0.5 + shape * shape * stirling_error(shape, 2), shape};
+  }
 
   static std::array<double, 1> statistics(double x) { return Gamma::statistics(x); }
 

@@ -10,8 +10,8 @@ struct HalfCauchy {
   static constexpr Parameter parameters[] = {{"scale", positive}};
   static constexpr bool heavy_tails = true;
 
-  template <class T>
-  static T log_density(double x, T scale) {
+  template <class X, class T>
+  static T log_density(X x, T scale) {
     using std::log;
     const T z = x * (1.0 / scale);
     return -log(std::numbers::pi / 2 * scale) - log(1.0 + z * z);

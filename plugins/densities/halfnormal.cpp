@@ -11,8 +11,8 @@ struct HalfNormal {
   static constexpr auto support = nonnegative;
   static constexpr Parameter parameters[] = {{"sd", positive}};
 
-  template <class T>
-  static T log_density(double x, T sd) {
+  template <class X, class T>
+  static T log_density(X x, T sd) {
     using std::log;
     const T z = x * (std::numbers::sqrt2 / 2 / sd);
     return -log(sd * std::sqrt(std::numbers::pi / 2)) - z * z;

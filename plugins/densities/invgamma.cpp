@@ -13,6 +13,8 @@ struct InverseGamma {
   static constexpr auto support = positive;
   static constexpr Parameter parameters[] = {{"shape", positive}, {"scale", positive}};
 
+  static constexpr int predicted = 1;
+
   template <class T>
   static T log_density(double x, T shape, T scale) {
     using std::log;

@@ -58,8 +58,8 @@ struct Laplace {
   static constexpr auto support = real;
   static constexpr Parameter parameters[] = {{"location", real}, {"scale", positive}};
 
-  template <class T>
-  static T log_density(double x, T location, T scale) {
+  template <class X, class T>
+  static T log_density(X x, T location, T scale) {
     using std::abs, std::log;
     return -log(2.0 * scale) - abs(x - location) * (1.0 / scale);
   }
@@ -74,6 +74,9 @@ struct Laplace {
     const double u = 2 * random.uniform() - 1;
     return location + std::copysign(scale * std::log1p(-std::abs(u)), u);
   }
+
+  static Kink kink(double location, double scale) { return {.at = location, .slope = 1 / scale}; }
+  static std::array<double, 2> information(double /*location*/, double scale) { return {1 / (scale * scale), 1}; }
 
   static void estimate(std::span<const KeptRows> levels, Values& values) {
     Value& location = values[0];

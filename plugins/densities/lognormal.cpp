@@ -19,6 +19,9 @@ struct LogNormal {
     return -log(sdlog * std::sqrt(2 * std::numbers::pi)) - z * z - y;
   }
 
+  static constexpr int dispersion = 1;
+  static std::array<double, 2> information(double /*meanlog*/, double sdlog) { return {1 / (sdlog * sdlog), 2}; }
+
   static double cdf(double x, double meanlog, double sdlog) {
     return std::erfc((meanlog - std::log(x)) / (sdlog * std::numbers::sqrt2)) / 2;
   }

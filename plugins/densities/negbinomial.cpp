@@ -25,6 +25,10 @@ struct NegativeBinomial {
            (stirling_error(n) - stirling_error(shape));
   }
 
+  static std::array<double, 2> information(double mean, double shape) {
+    return {mean / (1 + mean / shape), missing_number};
+  }
+
   static double cdf(double x, double mean, double shape) { return beta_below(shape, x + 1, shape, mean); }
   static double survival(double x, double mean, double shape) { return beta_below(x + 1, shape, mean, shape); }
   static MeanAndVariance moments(double mean, double shape) { return {mean, mean + mean * mean / shape}; }

@@ -23,7 +23,8 @@ struct Normal {
     return boost::random::normal_distribution(mean, sd)(random);
   }
 
-  static double mode(double mean, double /*sd*/) { return mean; }
+  static constexpr int dispersion = 1;
+  static std::array<double, 2> information(double /*mean*/, double sd) { return {1 / (sd * sd), 2}; }
 
   /// A shared mean weighs each level by its precision, which has no closed form while the levels' sds are learned.
   static bool has_estimate(const gdm::Values& values) {

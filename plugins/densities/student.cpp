@@ -14,8 +14,8 @@ struct Student {
   static constexpr Parameter parameters[] = {{"location", real}, {"scale", positive}, {"df", positive}};
   static constexpr bool heavy_tails = true;
 
-  template <class T>
-  static T log_density(double x, T location, T scale, T df) {
+  template <class X, class T>
+  static T log_density(X x, T location, T scale, T df) {
     return log_density_at(location, scale, df)(x);
   }
 
@@ -26,7 +26,7 @@ struct Student {
     const T half = 0.5 * df;
     const T constant = half * log1p(1.0 / df) - 0.5 + (stirling_error(half + 0.5) - stirling_error(half)) -
                        log(scale * std::sqrt(2 * std::numbers::pi));
-    return [=, power = half + 0.5, precision = 1.0 / (scale * sqrt(df))](double x) {
+    return [=, power = half + 0.5, precision = 1.0 / (scale * sqrt(df))](const auto& x) {
       const T z = (x - location) * precision;
       return constant - power * log1p(z * z);
     };

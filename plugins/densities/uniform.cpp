@@ -17,8 +17,8 @@ struct Uniform {
 
   static Bounds bounds(double lower, double upper) { return {lower, upper}; }
 
-  template <class T>
-  static T log_density(double x, T lower, T upper) {
+  template <class X, class T>
+  static T log_density(X x, T lower, T upper) {
     using std::log;
     const T inside = -log(upper - lower);
     return x < lower || x > upper ? T(-infinity) : inside;

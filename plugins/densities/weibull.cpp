@@ -9,6 +9,8 @@ struct Weibull {
   static constexpr auto support = positive;
   static constexpr Parameter parameters[] = {{"shape", positive}, {"scale", positive}};
 
+  static constexpr int predicted = 1;
+
   template <class T>
   static T log_density(double x, T shape, T scale) {
     using std::exp, std::log;

@@ -37,6 +37,8 @@ struct ColumnInfo {
   std::vector<std::string> levels = {};
   /// Of two columns that copy each other, the lower precedence is kept. It does not depend on the file's order.
   int precedence = 0;
+  /// Arithmetic made it from other columns, so it has none of the rounding of a file's digits.
+  bool computed = false;
 };
 
 /// One column over one block.

@@ -5,6 +5,7 @@
 #include <gdm/description.hpp>
 #include <gdm/random.hpp>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -80,6 +81,8 @@ class GDM_VISIBLE Density : public Plugin {
   [[nodiscard]] virtual bool joint() const { return false; }
   /// Whether its column may be a sparse vector of counts. Such a column is then its only one.
   [[nodiscard]] virtual bool takes_counts() const { return false; }
+  /// Whether the order of its column's levels has a meaning, so that words need a written order.
+  [[nodiscard]] virtual bool ordered() const { return false; }
   /// The same density under other parameters, which the engine uses where a model names one of those.
   [[nodiscard]] virtual const Density* alternative() const { return nullptr; }
   /// Throws `ArgumentError` if the values are not valid. The result keeps no reference to the arguments.
@@ -98,7 +101,7 @@ struct Estimate {
     exact,
     another_pass,  // exact after one more pass, which starts from these values
     iterate,       // one step of EM over cells that are missing
-    start,         // only a start: the engine optimises from here, and the density must be `Differentiable`
+    start,         // only a start: the engine optimises from here, by `Differentiable` or `Sloped`
   };
 
   Status status = Status::exact;
@@ -158,40 +161,84 @@ class GDM_VISIBLE Differentiable {
                                std::span<double> sums) const = 0;
 };
 
+/// The same for any other density, to first order. Priors, posteriors, conditional training and, without a `Response`,
+/// regression all work from it.
+class GDM_VISIBLE Sloped {
+ public:
+  virtual ~Sloped() = default;
+  /// Adds the derivative of the groups' weighted log-density by each number that is not fixed to `slopes`, which is
+  /// laid out like `values`. Each number counts as free, in a simplex and in a symmetric matrix too. `bound` is this
+  /// density at `values`. Missing cells are integrated out, as in its `score`.
+  virtual void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
+                          Values& slopes) const = 0;
+  /// The same for the rows that an option such as `smoothing` makes up. Returns their log-density.
+  virtual double add_pseudo_rows(const Layout& /*layout*/, const Values& /*values*/, Values& /*slopes*/) const {
+    return 0;
+  }
+};
+
 /// Each row's log-density and its derivatives by that row's coordinates, up to `order`.
 struct Derivatives {
   Order order = Order::value;
+  /// Second derivatives may be replaced by their expectations, as in Fisher's scoring.
+  bool expected = false;
   double* value = nullptr;
   Panel first;
   Panel second;  // the diagonal or the triangle
 };
 
-/// The ability to take parameters that differ from row to row, as a regression's do.
+/// The coordinates of all of a density's parameters, one after another, for each row. They may be overwritten.
+struct RowCoordinates {
+  Panel panel;
+  int width = 0;
+  unsigned varying = ~0U;  // a bit for each parameter; without it, the parameter is the same in all the rows
+};
+
+/// The ability of a density of one column to take parameters that differ from row to row, as a regression's do.
 class GDM_VISIBLE Response {
  public:
   virtual ~Response() = default;
-  /// `coordinates` has `width` columns, and may be overwritten. What is written for a missing cell is ignored.
-  virtual void differentiate(const Cells& cells, int rows, Panel coordinates, int width,
-                             const Derivatives& out) const = 0;
+  /// What is written for a cell that is missing, or outside the support, is ignored.
+  virtual void differentiate(const Cells& cells, int rows, RowCoordinates at, const Derivatives& out) const = 0;
+  /// The parameter, if any, that only scales the variance. Where a regression learns one value for it, standard errors
+  /// take the dispersion from Pearson's residuals, as R's `lm` and `glm` do.
+  [[nodiscard]] virtual std::optional<int> dispersion() const { return std::nullopt; }
 };
 
 /// The response of a classifier.
 class GDM_VISIBLE CategoricalResponse : public Response {
  public:
   /// Writes the log-probability of every level.
-  virtual void log_probabilities(int rows, Panel coordinates, int width, Panel out) const = 0;
+  virtual void log_probabilities(int rows, RowCoordinates at, Panel out) const = 0;
 };
 
-/// The ability to be a smooth prior, with scalar `parameters`.
+/// Where a function has a corner, and half the change of its slope there.
+struct Kink {
+  double at = 0;
+  double slope = 0;
+};
+
+/// The ability to be a prior. Its own parameters have one level.
 class GDM_VISIBLE Prior {
  public:
-  struct Curve {
-    double value, first, second;  // the log-density and its derivatives by x
+  /// The derivatives of a log-prior, which it adds to.
+  struct Slopes {
+    std::span<double> first;   // by each x; at a kink, the mean of both sides
+    std::span<double> second;  // by each x twice
+    Values& parameters;        // as in `Sloped::add_slopes`
   };
 
   virtual ~Prior() = default;
-  [[nodiscard]] virtual double mode(std::span<const double> parameters) const = 0;
-  virtual void log_prior(std::span<const double> parameters, std::span<const double> x, std::span<Curve> out) const = 0;
+  /// The sum of the log-densities of the points in `x`, which lie inside the support and have `size` numbers each:
+  /// 1 unless the density is `joint`. -infinity if the parameters are not valid.
+  [[nodiscard]] virtual double log_prior(const Values& parameters, std::span<const double> x, std::size_t size,
+                                         Slopes out) const = 0;
+  /// The domain that a joint density's points must have, or `real` for any.
+  [[nodiscard]] virtual Domain point_domain() const { return real; }
+  /// Where the parameters narrow the support.
+  [[nodiscard]] virtual Bounds bounds(const Values& /*parameters*/) const { return {}; }
+  /// A peak of the log-density that is a corner. An estimate can then lie exactly there.
+  [[nodiscard]] virtual std::optional<Kink> kink(const Values& /*parameters*/) const { return std::nullopt; }
 };
 
 }  // namespace gdm

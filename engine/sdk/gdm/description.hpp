@@ -18,10 +18,11 @@ namespace gdm {
 /// its levels, so over it a `scalar` too has one number for each.
 enum class Shape : std::uint8_t {
   scalar,
-  per_level,   // one for each level of the column
-  per_column,  // one for each column
-  square,      // one for each pair of columns
-  opaque,      // any number, for all levels together; saved, but never written in a model or shown
+  per_level,       // one for each level of the column
+  per_column,      // one for each column
+  square,          // one for each pair of columns
+  between_levels,  // one for each two neighbouring levels of the column
+  opaque,          // any number, for all levels together; saved, but never written in a model or shown
 };
 
 /// Something that a fit can learn, and that a model can fix, share or give a prior.
@@ -52,6 +53,7 @@ struct Option {
   double lowest = 0;
   double highest = infinity;
   std::vector<std::string> words = {};  // allowed whatever the type
+  double fallback = missing_number;     // of a method: its value unless one is written, where that is always the same
 };
 
 /// The options that a model wrote, already checked.

@@ -17,10 +17,27 @@ enum class Domain : std::uint8_t {
   covariance,  // a positive definite matrix
   category,    // a column's levels
   binary,      // a column's levels, of which there are two
+  increasing,  // numbers that rise from each to the next
 };
 using enum Domain;
 
 constexpr bool is_categorical(Domain domain) { return domain == category || domain == binary; }
+
+/// Whether each number of a parameter can vary alone.
+constexpr bool is_elementwise(Domain domain) {
+  return domain != simplex && domain != covariance && domain != increasing;
+}
+
+/// An interval, outside which a density is 0.
+struct Bounds {
+  double lower = -HUGE_VAL;
+  double upper = HUGE_VAL;
+};
+
+constexpr Bounds bounds_of(Domain domain) {
+  if (domain == unit || domain == simplex) return {.lower = 0, .upper = 1};
+  return domain == positive || domain == nonnegative || domain == count ? Bounds{.lower = 0} : Bounds();
+}
 
 inline bool contains(Domain domain, double x) {
   switch (domain) {
@@ -60,13 +77,15 @@ constexpr std::string_view describe(Domain domain) {
       return "a category";
     case binary:
       return "a category of two levels";
+    case increasing:
+      return "numbers in increasing order";
   }
   return {};
 }
 
 // Derivatives are always taken by a parameter's *coordinate*, which ranges over all numbers: the logarithm of a
-// positive parameter, the log-odds of a probability, the logits of a simplex. A probability of 1 - 1e-30 keeps
-// its digits there.
+// positive parameter, the log-odds of a probability, the logits of a simplex, and for increasing numbers the
+// first and then the logarithm of each gap. A probability of 1 - 1e-30 keeps its digits there.
 
 inline double to_coordinate(Domain domain, double value) {
   if (domain == unit) return std::log(value) - std::log1p(-value);

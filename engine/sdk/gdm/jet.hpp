@@ -142,7 +142,7 @@ struct Jet {
   }
   friend Jet pow(double a, const Jet& b) { return a == 0 ? Jet(std::pow(a, b.value)) : exp(b * std::log(a)); }
   friend Jet pow(const Jet& a, const Jet& b) { return a.value == 0 ? Jet(std::pow(0, b.value)) : exp(b * log(a)); }
-  friend Jet abs(const Jet& a) { return a * (a.value < 0 ? -1.0 : 1.0); }
+  friend Jet abs(const Jet& a) { return a * (a.value < 0 ? -1.0 : a.value > 0 ? 1.0 : 0.0); }
   friend Jet fabs(const Jet& a) { return abs(a); }
   friend Jet sin(const Jet& a) { return a.chain(std::sin(a.value), std::cos(a.value), -std::sin(a.value)); }
   friend Jet cos(const Jet& a) { return a.chain(std::cos(a.value), -std::sin(a.value), -std::cos(a.value)); }

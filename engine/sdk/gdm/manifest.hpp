@@ -7,7 +7,7 @@
 namespace gdm {
 
 /// Changes whenever an interface of the SDK changes its layout. Plugins must then be rebuilt.
-constexpr int sdk_version = 1;
+constexpr int sdk_version = 2;
 
 /// Standard types cross the boundary, so both sides must lay them out alike.
 #if defined(_LIBCPP_VERSION)

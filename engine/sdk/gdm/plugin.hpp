@@ -18,8 +18,6 @@ const Plugin* plugin_for() {
   if constexpr (std::is_base_of_v<Plugin, T>) {
     static const T plugin;
     return &plugin;
-  } else if constexpr (scalar::HasMode<T>) {
-    return plugin_for<scalar::ScalarPrior<T>>();
   } else {
     return plugin_for<scalar::ScalarDensity<T>>();
   }

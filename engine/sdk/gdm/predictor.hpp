@@ -14,10 +14,17 @@ namespace gdm {
 /// What the model says about one of a predictor's parameters.
 struct Setting {
   std::optional<Constant> fixed;
-  std::optional<double> prior_mode;  // set if the parameter has a prior, which the engine applies
+  bool has_prior = false;  // the engine applies it
 };
 
 struct PredictorLayout {
+  /// A sum has one intercept, and a density's cuts can stand in for it.
+  enum class Intercept : std::uint8_t {
+    own,
+    elsewhere,  // and the outputs must be 0 where the inputs are
+    movable,    // elsewhere, but training may drop a constant: see `Trainable::dropped_intercepts`
+  };
+
   std::vector<ColumnInfo> inputs;
   std::vector<std::string> outputs;  // their names; a lone output's is empty
   /// Adding one number to all outputs changes nothing, as under a softmax.
@@ -26,6 +33,10 @@ struct PredictorLayout {
   bool separated = false;
   std::vector<Setting> settings;  // in the order of the description
   Options options;
+  Intercept intercept = Intercept::own;
+  /// For training: good outputs to start from, if any are known, and the size of a typical step in an output.
+  std::vector<double> start;
+  double scale = 1;
 };
 
 /// One number of a fitted predictor, in the columns' own units, for `gdm show`.
@@ -33,6 +44,7 @@ struct Term {
   int output = 0;
   std::string name;
   double estimate = 0;
+  int parameter = 0;  // of the predictor
 };
 
 /// A fitted predictor. Immutable, and called from many threads at once.
@@ -44,13 +56,17 @@ class GDM_VISIBLE Function {
   [[nodiscard]] virtual std::vector<Term> terms() const = 0;
   /// The values of its parameters that would fix this function in a model; none if it is opaque.
   [[nodiscard]] virtual std::vector<Constant> written() const { return {}; }
+  /// For a function that is linear in its terms: writes what each of them multiplies. Otherwise returns false.
+  virtual bool features(const Block& /*inputs*/, Panel /*out*/) const { return false; }
 };
 
 /// What one element of theta means.
 struct Weight {
   int parameter = 0;
   int input = -1;     // the column that it multiplies, if one
-  double unit = 1;    // theta * unit is the weight in the column's own units
+  int output = 0;     // the one that it moves, if only one
+  double origin = 0;  // origin + theta * unit is the weight in the columns' own units
+  double unit = 1;
   double spread = 0;  // theta * spread is the weight of the standardised input; 0 for an intercept
   double reach = 1;   // the most that a step of 1 in theta moves an output on the training rows
 };
@@ -63,23 +79,38 @@ class GDM_VISIBLE Tape {
   /// Takes the loss's derivatives by the outputs of the last `forward`: `second` is their diagonal or triangle.
   /// Both are 0 from the block's last row up to `block_rows`.
   virtual void backward(Panel first, Panel second) = 0;
+  /// Only if `Trainable::is_linear`: writes what each element of theta multiplied in the last `forward`, padded.
+  virtual void features(Panel /*out*/) {}
   virtual void merge(Tape& later) = 0;
   /// Writes the sums. `curvature` holds the square blocks of `Trainable::blocks`, one after another.
   virtual void collect(std::span<double> gradient, std::span<double> curvature) = 0;
 };
 
+/// What a fitted predictor needs beyond theta.
+struct Completion {
+  /// Gives the weight of a level that training never saw, under the prior of the predictor's parameter.
+  std::function<double(int parameter)> unseen;
+  std::vector<double> extra_intercepts;  // by output; empty for none
+};
+
 /// A predictor that has seen the training rows, and learns from gradients. Theta is well scaled, and starts at 0.
+/// Immutable, and called from many threads at once.
 class GDM_VISIBLE Trainable {
  public:
   virtual ~Trainable() = default;
+  /// Those of one output stand together.
   [[nodiscard]] virtual const std::vector<Weight>& weights() const = 0;
+  /// Whether its outputs are linear in theta. Exact Hessians and standard errors need that.
+  [[nodiscard]] virtual bool is_linear() const { return false; }
   /// The sides of the blocks along the diagonal that make up the Hessian, or with `Order::diagonal` a cheap
   /// approximation of it.
   [[nodiscard]] virtual std::vector<int> blocks(Order order) const = 0;
-  /// Never called while a tape is in use.
-  virtual void set(std::span<const double> theta) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Tape> tape(Order order) const = 0;
-  [[nodiscard]] virtual State state() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Tape> tape(std::span<const double> theta, Order order) const = 0;
+  [[nodiscard]] virtual State state(std::span<const double> theta, const Completion& completion) const = 0;
+  /// With `Intercept::movable`: by how much a tape's outputs exceed those of the function that `state` gives.
+  [[nodiscard]] virtual std::vector<double> dropped_intercepts(std::span<const double> /*theta*/) const { return {}; }
+  /// The theta that gives these terms, as far as it has them; empty if it cannot tell.
+  [[nodiscard]] virtual std::vector<double> theta_for(const std::vector<Term>& /*terms*/) const { return {}; }
 };
 
 class GDM_VISIBLE Predictor : public Plugin {

@@ -3,6 +3,7 @@
 // Turns a plain struct with a `log_density` into a whole density plugin.
 
 #include <gdm/scalar/distribution.hpp>
+#include <gdm/scalar/prior.hpp>
 #include <gdm/scalar/statistics.hpp>
 
 namespace gdm::scalar {
@@ -34,7 +35,11 @@ struct DistinctCounts {
 };
 
 template <class D>
-class ScalarDensity : public Density, public Estimating, public Differentiable {
+class ScalarDensity : public Density,
+                      public Estimating,
+                      public Differentiable,
+                      public ScalarResponse<D>,
+                      public ScalarPrior<D> {
  public:
   [[nodiscard]] Description describe() const override {
     Description description{.name = D::name, .summary = {}};
@@ -102,29 +107,6 @@ class ScalarDensity : public Density, public Estimating, public Differentiable {
 #pragma GCC unroll 16
       for (int p = 0; p < Number::pairs; ++p) columns[1 + size + p][i] = jet.second[p];
     }
-  }
-};
-
-template <HasMode D>
-class ScalarPrior final : public ScalarDensity<D>, public Prior {
- public:
-  [[nodiscard]] double mode(std::span<const double> parameters) const override {
-    return std::apply(D::mode, point(parameters));
-  }
-
-  void log_prior(std::span<const double> parameters, std::span<const double> x, std::span<Curve> out) const override {
-    const Point<D> at = point(parameters);
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      const Jet<1> jet = log_density<D>(Jet<1>(x[i], 0), at);
-      out[i] = {.value = jet.value, .first = jet.first[0], .second = jet.second[0]};
-    }
-  }
-
- private:
-  static Point<D> point(std::span<const double> parameters) {
-    Point<D> at{};
-    std::ranges::copy(parameters, at.begin());
-    return at;
   }
 };
 

@@ -14,11 +14,6 @@ struct MeanAndVariance {
   double mean, variance;
 };
 
-/// The closed interval outside which a density is 0.
-struct Bounds {
-  double lower, upper;
-};
-
 namespace scalar {
 
 /// Counts below this are worked on once in a block, however often they occur.
@@ -91,9 +86,26 @@ concept HasMoments = requires { &D::moments; };
 template <class D>
 concept HasSample = requires { &D::sample; };
 
-/// `mode(parameters...)`, with a `log_density` that is a template in x too, makes a density a prior.
+/// `kink(parameters...)` returns the `Kink` at which the log-density peaks.
 template <class D>
-concept HasMode = requires { &D::mode; };
+concept HasKink = requires { &D::kink; };
+
+/// `information(parameters...)` is Fisher's information about each parameter's coordinate, or NaN where it has no
+/// closed form. Regressions then take the parameters as orthogonal, and their standard errors from it.
+template <class D>
+concept HasInformation = requires { &D::information; };
+
+/// `predicted` is the position of the parameter that a regression usually predicts, 0 by default. The loop for that
+/// case works out the other parameters' terms only once.
+template <class D>
+constexpr int usually_predicted() {
+  if constexpr (requires { D::predicted; }) return D::predicted;
+  return 0;
+}
+
+/// A `log_density` that is a template in x too, with the parameters' type, has exact derivatives as a prior.
+template <class D, class T>
+concept TakesAnyX = requires { &D::template log_density<T, T>; };
 
 template <class D, class X, class T>
 [[gnu::always_inline]] inline auto log_density(const X& x, const Point<D, T>& at) {
