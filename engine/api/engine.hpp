@@ -41,7 +41,9 @@ class Engine {
   [[nodiscard]] Dataset read(const std::vector<std::string>& paths, ReadOptions options = {}) const;
   [[nodiscard]] Dataset where(Dataset data, const std::string& condition) const;
 
-  void check(const std::shared_ptr<const Spec>& spec, Dataset* data) const { check_model(spec, data, reporter_); }
+  void check(const std::shared_ptr<const Spec>& spec, Dataset* data) const {
+    check_model(spec, data, registry_, reporter_);
+  }
   [[nodiscard]] Model fit(const std::shared_ptr<const Spec>& spec, Dataset& data,
                           const FitOptions& options = {}) const {
     return fit_model(spec, data, registry_, options, reporter_);

@@ -114,7 +114,8 @@ ColumnPtr likeliest_levels(const Model& model, const Frame& frame, int id) {
 
 }  // namespace
 
-Table Engine::sample(const Model& model, const SampleOptions& options) const {
+Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
+  const Model& model = fitted.predictive();
   const dsl::Query conditions =
       options.given.empty() ? dsl::Query() : dsl::parse_conditions({.name = "--given", .text = options.given});
   Evidence evidence(model, conditions.source);
@@ -157,7 +158,8 @@ Table Engine::sample(const Model& model, const SampleOptions& options) const {
   return table;
 }
 
-Table Engine::impute(const Model& model, Dataset& data, std::uint64_t seed) const {
+Table Engine::impute(const Model& fitted, Dataset& data, std::uint64_t seed) const {
+  const Model& model = fitted.predictive();
   std::set<int> absent;
   std::vector<Dataset::Request> requests;
   if (data.has_index()) requests.push_back({.name = "", .kind = Kind::text});
@@ -209,7 +211,8 @@ Table Engine::impute(const Model& model, Dataset& data, std::uint64_t seed) cons
   return table;
 }
 
-Table Engine::query(const Model& model, const std::string& text) {
+Table Engine::query(const Model& fitted, const std::string& text) {
+  const Model& model = fitted.predictive();
   return answer_query(model, dsl::parse_query({.name = "query", .text = text}));
 }
 

@@ -125,8 +125,8 @@ class ModelWriter {
       const Parameter& parameter = factor.density().description.parameters[p];
       if (parameter.shape == Shape::opaque) refuse(factor.density().name());
       arguments.push_back(fmt::format("{} = {}", parameter.name,
-                                      factor.is_regression()
-                                          ? regression(factor)
+                                      factor.line->formulas[p]
+                                          ? formula(factor, static_cast<int>(p), level)
                                           : spell(constant_at(parameter, factor, factor.values[p].at(level)))));
     }
     Options options = factor.line->density.options;
@@ -137,23 +137,38 @@ class ModelWriter {
                        fmt::join(arguments, ", "));
   }
 
-  std::string regression(const Factor& factor) {
-    const RegressionSpec& spec = *factor.line->regression;
-    const std::vector<Constant> values =
-        dynamic_cast<const RegressionDistribution&>(*factor.distribution).function().written();
+  std::string formula(const Factor& factor, int parameter, int level) {
+    const Line& line = *factor.line;
+    const FormulaSpec& spec = *line.formulas[parameter];
+    std::string sum;
+    const auto add = [&](double sign, const std::string& term) {
+      sum += (sign < 0 ? (sum.empty() ? "-" : " - ") : sum.empty() ? "" : " + ") + term;
+    };
+    for (int k = 0; k < std::ssize(line.predictors); ++k) {
+      if (line.predictors[k].parameter == parameter) add(1, predictor(factor, k, level));
+    }
+    for (std::size_t o = 0; o < line.offsets.size(); ++o) {
+      if (line.offsets[o].parameter == parameter) add(line.offsets[o].sign, name_of(factor.offsets()[o]));
+    }
+    if (spec.constant != 0 || sum.empty()) add(spec.constant, fmt::format("{}", std::abs(spec.constant)));
+    return spec.link.plugin != nullptr ? fmt::format("{}({})", spec.link.name(), sum) : sum;
+  }
+
+  std::string predictor(const Factor& factor, int index, int level) {
+    const Call<Predictor>& call = factor.line->predictors[index].call;
+    const std::vector<Constant> values = factor.regression->function(index, level).written();
     // A latent's levels are renamed after the fit, and a predictor's outputs go by position.
     if (values.empty() || !std::ranges::is_sorted(model_.variables[factor.children[0]].shown_order()))
-      refuse(spec.predictor.plugin.name());
+      refuse(call.plugin.name());
     std::vector<std::string> arguments;
-    for (const int input : factor.inputs) {
+    for (const int input : factor.inputs_of(index)) {
       if (model_.variables[input].info.kind == Kind::counts) refuse(model_.variables[input].info.name);
       arguments.push_back(with_levels(input));
     }
     for (std::size_t p = 0; p < values.size(); ++p)
-      arguments.push_back(spec.predictor.plugin.description.parameters[p].name + (" = " + spell(values[p])));
-    add_options(spec.predictor.options, arguments);
-    const std::string predictor = fmt::format("{}({})", spec.predictor.plugin.name(), fmt::join(arguments, ", "));
-    return spec.link.plugin != nullptr ? fmt::format("{}({})", spec.link.name(), predictor) : predictor;
+      arguments.push_back(call.plugin.description.parameters[p].name + (" = " + spell(values[p])));
+    add_options(call.options, arguments);
+    return fmt::format("{}({})", call.plugin.name(), fmt::join(arguments, ", "));
   }
 
   const Model& model_;

@@ -78,7 +78,8 @@ Frame frame_without(const Model& model, Dataset& data, std::set<int> hidden, boo
 
 }  // namespace
 
-Table Engine::predict(const Model& model, Dataset& data, const PredictOptions& options) const {
+Table Engine::predict(const Model& fitted, Dataset& data, const PredictOptions& options) const {
+  const Model& model = fitted.predictive();
   const int target = target_of(model, options);
   const Frame frame = frame_without(model, data, {target}, false, reporter_);
   if (model.variables[target].info.kind != Kind::category) {
@@ -91,7 +92,8 @@ Table Engine::predict(const Model& model, Dataset& data, const PredictOptions& o
   return with_kept(data, options.keep, results);
 }
 
-Table Engine::explain(const Model& model, Dataset& data, const PredictOptions& options) const {
+Table Engine::explain(const Model& fitted, Dataset& data, const PredictOptions& options) const {
+  const Model& model = fitted.predictive();
   const int target = target_of(model, options);
   const Variable& variable = model.variables[target];
   if (variable.info.kind != Kind::category || variable.levels() < 2) {
@@ -104,7 +106,8 @@ Table Engine::explain(const Model& model, Dataset& data, const PredictOptions& o
       explain_rows(model, frame_without(model, data, {target}, false, reporter_), target, reporter_).columns);
 }
 
-Metrics Engine::evaluate(const Model& model, Dataset& data, const PredictOptions& options) const {
+Metrics Engine::evaluate(const Model& fitted, Dataset& data, const PredictOptions& options) const {
+  const Model& model = fitted.predictive();
   const int target = target_of(model, options);
   const Frame frame = target == model.target ? read_frame(model, data, {}, true, reporter_)
                                              : frame_without(model, data, {}, true, reporter_);
@@ -112,7 +115,8 @@ Metrics Engine::evaluate(const Model& model, Dataset& data, const PredictOptions
   return evaluate_rows(model, frame, target, options.decision, reporter_);
 }
 
-Table Engine::score(const Model& model, Dataset& data, const ScoreOptions& options) const {
+Table Engine::score(const Model& fitted, Dataset& data, const ScoreOptions& options) const {
+  const Model& model = fitted.predictive();
   const std::set<int> given = modelled_variables(model, options.given, "--given");
   const std::set<int> hidden = modelled_variables(model, options.without, "--without");
   for (const int id : given) {

@@ -82,6 +82,9 @@ class Parser {
         ->type_name("FILE");
 
     fit->add_option("--update", result_.update, "Add the rows to this earlier fit of the model")->type_name("FITTED");
+    fit->add_option("--start", result_.start, "Start from this earlier fit's parameters")
+        ->type_name("FITTED")
+        ->excludes("--update");
 
     CLI::App* predict =
         on_rows("predict", "Predict the target of each row",
@@ -142,6 +145,7 @@ class Parser {
         ->check(CLI::IsMember({"text", "csv", "gdm"}).description(""))
         ->type_name("FORMAT");
     show->add_flag("--boundary", result_.boundary, "The w and b of a generative model whose decision rule is linear");
+    show->add_flag("--draws", result_.posterior_draws, "A posterior's draws, as CSV")->excludes("--boundary");
     output(show);
     raw(show);
 

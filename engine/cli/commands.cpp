@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
 
+#include "api/draws_table.hpp"
 #include "api/engine.hpp"
 #include "api/model_text.hpp"
 #include "cli/console.hpp"
@@ -66,8 +67,12 @@ class Command {
     const auto spec = engine_.parse_file(given_.model);
     const std::unique_ptr<Hooks> hooks = given_.hooks.empty() ? nullptr : load_lua_hooks(given_.hooks);
     const std::optional<Model> earlier = given_.update.empty() ? std::nullopt : std::optional(load(given_.update));
-    const Model model =
-        engine_.fit(spec, data(), {.hooks = hooks.get(), .seed = given_.seed, .update = earlier ? &*earlier : nullptr});
+    const std::optional<Model> start = given_.start.empty() ? std::nullopt : std::optional(load(given_.start));
+    const Model model = engine_.fit(spec, data(),
+                                    {.hooks = hooks.get(),
+                                     .seed = given_.seed,
+                                     .update = earlier ? &*earlier : nullptr,
+                                     .start = start ? &*start : nullptr});
     console_.clear();
     std::fflush(stdout);  // what the hooks printed
     const Stopwatch watch;
@@ -126,7 +131,9 @@ class Command {
   void show() {
     if (given_.boundary && given_.format == "gdm") throw UsageError("--boundary is written as text or csv");
     const Model model = fitted();
-    if (given_.boundary) {
+    if (given_.posterior_draws) {
+      print(draws_table(model, given_.seed));
+    } else if (given_.boundary) {
       print(given_.format == "csv" ? boundary_csv(model, formulas()) : boundary_text(model));
     } else {
       print(given_.format == "csv"   ? parameters_csv(model, formulas())

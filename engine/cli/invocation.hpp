@@ -33,6 +33,7 @@ struct Invocation {
   std::string hooks;
   std::vector<std::string> keep;
   std::string update;
+  std::string start;
   std::string target;
   std::vector<std::pair<std::string, double>> prior;
   std::string costs;
@@ -43,6 +44,7 @@ struct Invocation {
   std::optional<std::int64_t> draws;
   std::string query;
   bool boundary = false;
+  bool posterior_draws = false;
   bool json = false;
   std::string format = "text";
 };

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
-#include "api/parameters.hpp"
 #include "cli/grid.hpp"
 #include "cli/reports.hpp"
 #include "dsl/parse.hpp"
 #include "dsl/suggest.hpp"
+#include "model/parameters.hpp"
 #include "study/boundary.hpp"
+#include "train/posterior_draws.hpp"
 
 namespace gdm::cli {
 namespace {
@@ -44,7 +45,8 @@ std::string resolved_line(const Model& model, std::span<const Factor> factors) {
                                  parents.empty() ? "" : " | ", fmt::join(parents, ", "),
                                  call.size() <= 120 ? std::string(call) : first.density().name() + "(...)");
   for (const auto& [name, value] : settings) text += fmt::format("  [{} = {:.4g}]", name, value);
-  if (first.is_regression()) text += "\n    inputs: " + (first.inputs.empty() ? "none" : spell(model, first.inputs));
+  if (!first.predictors.empty())
+    text += "\n    inputs: " + (first.inputs.empty() ? "none" : spell(model, first.inputs));
   return text;
 }
 
@@ -60,14 +62,15 @@ void for_each_line(const Model& model, const std::function<void(std::span<const 
 /// Lays numbers out with one row and one column for each label, in the order of their first appearance.
 class Pivot {
  public:
-  void put(const std::vector<std::string>& row, const std::string& column, double number) {
+  void put(const std::vector<std::string>& row, const std::string& column, double number,
+           const char* format = "{:.6g}") {
     const auto [r, new_row] = rows_.try_emplace(row, grid_.size());
     if (new_row) grid_.push_back(row);
     const std::size_t c = columns_.try_emplace(column, row.size() + columns_.size()).first->second;
     labels_ = row.size();
     for (const std::size_t line : {std::size_t{0}, r->second}) grid_[line].resize(std::max(grid_[line].size(), c + 1));
     grid_[0][c] = column;
-    grid_[r->second][c] = fmt::format("{:.6g}", number);
+    grid_[r->second][c] = fmt::format(fmt::runtime(format), number);
   }
 
   [[nodiscard]] std::string text() const {
@@ -89,18 +92,62 @@ class Pivot {
   std::map<std::string, std::size_t> columns_;
 };
 
+std::string headline(const Model& model) {
+  const FitRecord& record = model.record;
+  const std::string fitted = "Fitted " + counted(record.rows, "row");
+  if (record.method.empty()) return fitted + " in closed form.\n";
+  if (record.iterations == 0 && record.draws == 0 && record.termination == Termination::converged)
+    return fmt::format("{} by {}.\n", fitted, record.method);
+  constexpr std::array<std::string_view, 4> endings = {"converged", "NOT converged: iteration limit",
+                                                       "NOT converged: stalled", "stopped by a hook"};
+  const std::string_view ending = endings[static_cast<int>(record.termination)];
+  if (record.draws == 0)
+    return fmt::format("{} by {} in {} ({}).\n", fitted, record.method, counted(record.iterations, "iteration"),
+                       ending);
+  return fmt::format("{} by {}: {}{}{}.\n", fitted, record.method, counted(record.draws, "draw"),
+                     record.chains > 0 ? " in " + counted(record.chains, "chain") : "",
+                     record.termination != Termination::converged ? fmt::format(" ({})", ending) : "");
+}
+
+std::string quality(const Model& model) {
+  const FitRecord& record = model.record;
+  std::string text;
+  if (record.log_likelihood) {
+    const InformationCriteria criteria(*record.log_likelihood, record.parameters, record.weight);
+    text = fmt::format("Log-likelihood {:.8g} with {}; AIC {:.8g}, BIC {:.8g}.\n", *record.log_likelihood,
+                       counted(record.parameters, "parameter"), criteria.aic, criteria.bic);
+  }
+  if (record.chains > 0) {
+    const ChainSummary chains = summarise_chains(model);
+    text += fmt::format("R-hat at most {:.3f}; ESS at least {:.0f} in the bulk and {:.0f} in the tails; {}.\n",
+                        chains.r_hat, chains.ess_bulk, chains.ess_tail, counted(record.divergences, "divergence"));
+  }
+  for (const std::string& warning : posterior_warnings(model)) text += "UNRELIABLE: " + warning + ".\n";
+  return text;
+}
+
+/// One row for each number, with all that is known about it.
+void put_figures(const Factor& factor, const ParameterRow& row, const std::string& variable, Pivot& pivot) {
+  const std::vector<std::string> labels = {variable, row.given, row.parameter, row.term};
+  pivot.put(labels, "estimate", row.estimate);
+  for (const auto& [name, format] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"std_error", "{:.4g}"},
+                                                                  {"lower", "{:.4g}"},
+                                                                  {"upper", "{:.4g}"},
+                                                                  {"r_hat", "{:.3f}"},
+                                                                  {"ess_bulk", "{:.0f}"},
+                                                                  {"ess_tail", "{:.0f}"}}) {
+    if (const double figure = figure_of(factor, row, name); !std::isnan(figure))
+      pivot.put(labels, name, figure, format);
+  }
+}
+
 }  // namespace
 
 std::string fit_summary(const Model& model) {
-  const FitRecord& record = model.record;
-  constexpr std::array<std::string_view, 4> endings = {"converged", "NOT converged: iteration limit",
-                                                       "NOT converged: stalled", "stopped by a hook"};
-  std::string text = record.method.empty() ? fmt::format("Fitted {} in closed form.\n", counted(record.rows, "row"))
-                                           : fmt::format("Fitted {} by {} in {} ({}).\n", counted(record.rows, "row"),
-                                                         record.method, counted(record.iterations, "iteration"),
-                                                         endings[static_cast<int>(record.termination)]);
+  std::string text = headline(model);
   for_each_line(model, [&](std::span<const Factor> factors) { text += "  " + resolved_line(model, factors) + '\n'; });
-  return text;
+  return text + quality(model);
 }
 
 std::string parameters_text(const Model& model) {
@@ -114,14 +161,18 @@ std::string parameters_text(const Model& model) {
     const bool scalars = !first.is_regression() && first.layout.columns[0].kind != Kind::counts &&
                          std::ranges::all_of(first.density().description.parameters, is_scalar);
     const bool several = first.children != factors.back().children || first.children.size() > 1;
+    const bool has_figures = std::ranges::any_of(
+        factors, [](const Factor& factor) { return !factor.figures.empty() || !factor.priors.empty(); });
     Pivot pivot;
     for (const Factor& factor : factors) {
       for (const ParameterRow& row : parameter_rows(model, factor)) {
         const std::string variable = several ? row.variable : "";
-        if (scalars) {
+        if (has_figures || (first.is_regression() && first.values.size() > 1)) {
+          put_figures(factor, row, variable, pivot);
+        } else if (scalars) {
           pivot.put({variable, row.given}, row.parameter, row.estimate);
         } else if (first.is_regression()) {
-          pivot.put({row.given, row.term}, row.parameter, row.estimate);
+          pivot.put({variable, row.given, row.term}, row.parameter, row.estimate);
         } else if (first.children.size() > 1) {
           const bool is_matrix =
               std::ranges::any_of(first.density().description.parameters, [&](const Parameter& parameter) {
@@ -145,7 +196,12 @@ std::string parameters_csv(const Model& model, Formulas formulas) {
     for (const ParameterRow& row : parameter_rows(model, factor)) {
       for (const std::string* cell : {&row.variable, &row.given, &row.parameter, &row.term})
         text += csv_cell(*cell, formulas) + ',';
-      text += fmt::format("{},,,\n", row.estimate);
+      text += fmt::format("{}", row.estimate);
+      for (const char* name : {"std_error", "lower", "upper"}) {
+        const double figure = figure_of(factor, row, name);
+        text += std::isnan(figure) ? "," : fmt::format(",{}", figure);
+      }
+      text += '\n';
     }
   }
   return text;

@@ -1,6 +1,7 @@
 #include "data/passes.hpp"
 
 #include <oneapi/tbb/parallel_invoke.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <exception>
 
@@ -22,6 +23,8 @@ void run_both(const std::function<void()>& first, const std::function<void()>& s
   tbb::parallel_invoke(guarded(second, second_error), guarded(first, first_error));
   if (first_error || second_error) std::rethrow_exception(first_error ? first_error : second_error);
 }
+
+void isolated(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
 
 void for_blocks(std::int64_t blocks, const std::function<void(Range)>& work) {
   const auto map = [&](Range range) { return work(range), true; };

@@ -18,6 +18,9 @@ struct Range {
 /// Runs both, at the same time if a thread is free. If both throw, the first one's exception wins.
 void run_both(const std::function<void()>& first, const std::function<void()>& second);
 
+/// Runs `work` so that, while it waits for its own passes, its thread takes on no other work.
+void isolated(const std::function<void()>& work);
+
 /// How finely a pass may be divided.
 struct Grain {
   std::int64_t fewest_blocks = 8;  // less work than this does not pay for waking a thread

@@ -1,5 +1,7 @@
 #include "data/table.hpp"
 
+#include <gdm/random.hpp>
+
 #include <array>
 #include <atomic>
 
@@ -94,29 +96,54 @@ ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::i
   return result;
 }
 
+std::shared_ptr<Column> gather_rows(const Column& column, std::span<const std::int64_t> rows) {
+  const Kind kind = column.info.kind;
+  auto result = std::make_shared<Column>(column.info, std::ssize(rows),
+                                         kind == Kind::text ? column.arena : std::make_shared<Arena>());
+  for (std::int64_t block = 0; block < blocks_for(result->rows); ++block) {
+    const auto own = rows.subspan(block * block_rows, rows_in_block(result->rows, block));
+    if (kind == Kind::number)
+      std::ranges::transform(own, result->numbers(block), [&](auto row) { return column.number(row); });
+    if (kind == Kind::number) result->extent.add(result->numbers(block), std::ssize(own));
+    if (kind == Kind::category)
+      std::ranges::transform(own, result->codes(block), [&](auto row) { return column.code(row); });
+    if (kind == Kind::text)
+      std::ranges::transform(own, result->texts(block), [&](auto row) { return column.text(row); });
+    if (kind != Kind::counts) continue;
+    CellWriter writer{.numbers = {}, .codes = {}, .starts = {0}, .absent = {}, .texts = {}};
+    for (const std::int64_t row : own) {
+      const Cells cells = column.blocks[row / block_rows].from(static_cast<int>(row % block_rows));
+      writer.numbers.insert(writer.numbers.end(), cells.numbers + cells.starts[0], cells.numbers + cells.starts[1]);
+      writer.codes.insert(writer.codes.end(), cells.codes + cells.starts[0], cells.codes + cells.starts[1]);
+      writer.starts.push_back(static_cast<std::uint32_t>(writer.codes.size()));
+      writer.absent.push_back(cells.absent[0]);
+    }
+    result->store(writer, block);
+  }
+  result->count_missing();
+  return result;
+}
+
+std::vector<std::int64_t> shuffled_order(std::int64_t rows, std::uint64_t seed) {
+  std::vector<std::int64_t> order(rows);
+  Random random(seed, UINT64_MAX);
+  for (std::int64_t row = 0; row < rows; ++row) std::swap(order[row] = row, order[random() % (row + 1)]);
+  return order;
+}
+
 ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows) {
-  auto result =
-      std::make_shared<Column>(ColumnInfo{.name = column.info.name, .kind = column.info.kind}, std::ssize(rows),
-                               column.info.kind == Kind::text ? column.arena : std::make_shared<Arena>());
+  const std::shared_ptr<Column> result = gather_rows(column, rows);
+  if (column.info.kind != Kind::category) return result;
+  result->info.levels.clear();
   std::vector<std::int32_t> codes(column.info.levels.size(), empty_code);
-  for (std::int64_t row = 0; row < result->rows; ++row) {
-    if (column.info.kind == Kind::number) {
-      result->numbers(row / block_rows)[row % block_rows] = column.number(rows[row]);
-      result->extent.add(&result->numbers(row / block_rows)[row % block_rows], 1);
-      continue;
-    }
-    if (column.info.kind == Kind::text) {
-      result->texts(row / block_rows)[row % block_rows] = column.text(rows[row]);
-      continue;
-    }
-    const std::int32_t code = column.code(rows[row]);
-    if (code >= 0 && codes[code] < 0) {
+  for (std::int32_t& code : std::span(result->rows > 0 ? result->codes(0) : nullptr, result->rows)) {
+    if (code < 0) continue;
+    if (codes[code] < 0) {
       codes[code] = static_cast<std::int32_t>(result->info.levels.size());
       result->info.levels.push_back(column.info.levels[code]);
     }
-    result->codes(row / block_rows)[row % block_rows] = code < 0 ? code : codes[code];
+    code = codes[code];
   }
-  result->count_missing();
   return result;
 }
 

@@ -63,7 +63,13 @@ using ColumnPtr = std::shared_ptr<const Column>;
 /// The same category with each level's code replaced by `codes[level]`, and the empty cells' by `empty`.
 ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::int32_t>& codes, std::int32_t empty);
 
-/// The given rows of a column, in that order. A category keeps only the levels that they have.
+/// The given rows of a column, in that order.
+std::shared_ptr<Column> gather_rows(const Column& column, std::span<const std::int64_t> rows);
+
+/// 0 to `rows` - 1, in an order that depends on the seed alone.
+std::vector<std::int64_t> shuffled_order(std::int64_t rows, std::uint64_t seed);
+
+/// The same as `gather_rows`, but a category keeps only the levels that they have.
 ColumnPtr select_rows(const Column& column, const std::vector<std::int64_t>& rows);
 
 /// A column of numbers or categories in which every row has this number or code.

@@ -43,8 +43,12 @@ Inference::Inference(const Model& model, const Frame& frame, Question question)
 }
 
 void Inference::run(std::int64_t block, const std::function<void()>& visit) {
+  run(block, 0, rows_in_block(frame_.rows, block), visit);
+}
+
+void Inference::run(std::int64_t block, int offset, int rows, const std::function<void()>& visit) {
   block_ = block;
-  run_rows(0, rows_in_block(frame_.rows, block), visit);
+  run_rows(offset, rows, visit);
 }
 
 void Inference::run_rows(int offset, int rows, const std::function<void()>& visit) {

@@ -41,6 +41,8 @@ class Inference {
   /// Calls `visit` for consecutive runs of rows that cover the block: usually one, more if the tables are large.
   /// The methods below describe the run being visited.
   void run(std::int64_t block, const std::function<void()>& visit);
+  /// The same for some of the block's rows.
+  void run(std::int64_t block, int offset, int rows, const std::function<void()>& visit);
 
   [[nodiscard]] std::int64_t block() const { return block_; }
   [[nodiscard]] int offset() const { return offset_; }

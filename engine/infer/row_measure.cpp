@@ -6,7 +6,6 @@
 #include <boost/math/quadrature/tanh_sinh.hpp>
 
 #include "infer/inversion.hpp"
-#include "infer/quadrature.hpp"
 
 namespace gdm {
 namespace {
@@ -18,13 +17,6 @@ bool is_inside(const std::vector<Interval>& intervals, double x) {
 }
 
 }  // namespace
-
-std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor) {
-  const bool is_one_number =
-      !factor.density()->joint() && model.variables[factor.children[0]].info.kind == Kind::number;
-  return is_one_number && !factor.ignored ? complete_by_quadrature(factor.distribution, factor.density()->support())
-                                          : factor.distribution;
-}
 
 void RowMeasure::ask(const std::function<bool(const Block&, Groups)>& method) const {
   boost::container::small_vector<Cells, 8> columns;

@@ -15,9 +15,6 @@ struct Interval {
 /// For each of some columns of a factor, disjoint intervals that it lies in.
 using Region = std::map<int, std::vector<Interval>>;
 
-/// A factor's distribution, with whatever it does not implement worked out from its density.
-std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor);
-
 class RowMeasure {
  public:
   /// `cells` are the row's, for the factor's columns. Columns that are asked about must be missing.

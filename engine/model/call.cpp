@@ -109,4 +109,12 @@ void CallChecker::set_parameter(Argument& argument, const dsl::Expression& writt
   if (!argument.fixed) argument.formula = &value;
 }
 
+void check_fixed_values(const dsl::Source& source, const Call<Density>& call) {
+  pointing_at(source, call, [&] {
+    for (std::size_t p = 0; p < call.parameters.size(); ++p) {
+      if (call.parameters[p].fixed) check_fixed(call.plugin.description.parameters[p], *call.parameters[p].fixed);
+    }
+  });
+}
+
 }  // namespace gdm

@@ -65,6 +65,9 @@ class CallChecker {
   const Registry& registry_;
 };
 
+/// Checks what can be checked of a density's fixed parameters without the data. Throws `dsl::Diagnostic`.
+void check_fixed_values(const dsl::Source& source, const Call<Density>& call);
+
 /// Runs `work`, and shows any `ArgumentError` from it at its place in the call.
 template <class Work>
 auto pointing_at(const dsl::Source& source, const Arguments& call, const Work& work, std::string_view subject = {}) {

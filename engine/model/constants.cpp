@@ -62,6 +62,9 @@ void check_vector(const Parameter& parameter, const Constant& value) {
     check_number(parameter, item);
     sum += item.number;
   }
+  if (parameter.domain == increasing &&
+      std::ranges::adjacent_find(value.items, std::greater_equal(), &Constant::number) != value.items.end())
+    refuse(parameter, "must rise from each number to the next");
   if (parameter.domain == simplex && std::abs(sum - 1) > 1e-6) {
     refuse(parameter, fmt::format("must sum to 1, but sums to {:.7g}", sum),
            "a fraction such as 1/3 can be written as it is");
@@ -123,7 +126,9 @@ std::string describe(const Option& option) {
 }
 
 void check_fixed(const Parameter& parameter, const Constant& value) {
-  if (parameter.shape == Shape::scalar && value.type != Type::map) {  // a map names the levels of a column of counts
+  // A map names the levels of a column of counts, and one number stands for each of a vector's.
+  if ((parameter.shape == Shape::scalar && value.type != Type::map) ||
+      (parameter.shape == Shape::per_column && is_elementwise(parameter.domain) && value.type == Type::number)) {
     check_number(parameter, value);
   } else if (parameter.shape != Shape::square) {
     check_vector(parameter, value);
@@ -148,7 +153,9 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
   if (value.items.size() != names.size() && (value.type != Type::map || parameter.domain != simplex)) {
     refuse(parameter,
            fmt::format("has {} entries, but there are {} {}", value.items.size(), names.size(),
-                       by_level ? "levels" : "columns"),
+                       parameter.shape == Shape::between_levels ? "gaps between levels"
+                       : by_level                               ? "levels"
+                                                                : "columns"),
            fmt::format("give one for each of {}", dsl::list_names(names)));
   }
 
@@ -173,12 +180,18 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
 std::vector<std::string> term_names(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
   if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels;
   std::vector<std::string> names;
+  if (parameter.shape == Shape::between_levels) {
+    for (std::size_t k = 1; k < columns[0].levels.size(); ++k)
+      names.push_back(columns[0].levels[k - 1] + '|' + columns[0].levels[k]);
+    return names;
+  }
   if (parameter.shape != Shape::scalar) std::ranges::transform(columns, std::back_inserter(names), &ColumnInfo::name);
   return names;
 }
 
 std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
   if (parameter.shape == Shape::opaque) return 0;
+  if (parameter.shape == Shape::between_levels) return std::max<std::size_t>(columns[0].levels.size(), 1) - 1;
   if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels.size();
   return parameter.shape == Shape::square   ? columns.size() * columns.size()
          : parameter.shape == Shape::scalar ? 1

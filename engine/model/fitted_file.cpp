@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/frame.hpp"
+#include "model/posterior.hpp"
 
 namespace gdm {
 namespace {
@@ -78,14 +79,21 @@ Json factor_json(const Model& model, const Factor& factor) {
   if (!factor.statistics.empty()) json["statistics"] = state_json(factor.statistics);
   if (factor.ignored) {
     json["ignored"] = true;
-  } else if (factor.is_regression()) {
-    json["predictor"] = state_json(factor.state);
-  } else {
-    for (std::size_t p = 0; p < factor.values.size(); ++p) {
-      const char* name = factor.density().description.parameters[p].name;
-      if (factor.values[p].role != Role::fixed) json["parameters"][name] = numbers_json(factor.values[p].numbers, name);
-    }
+    return json;
   }
+  for (std::size_t p = 0; p < factor.values.size(); ++p) {
+    const char* name = factor.line->parameters()[p].name;
+    if (factor.values[p].role != Role::fixed && !factor.line->formulas[p])
+      json["parameters"][name] = numbers_json(factor.values[p].numbers, name);
+  }
+  for (const std::vector<State>& states : factor.predictors)
+    std::ranges::transform(states, std::back_inserter(json["predictors"].emplace_back(Json::array())), state_json);
+  if (!factor.offset_means.empty()) json["offset_means"] = numbers_json(factor.offset_means, "an offset");
+  if (!factor.priors.empty()) json["priors"] = state_json(factor.priors);
+  if (!factor.solution.empty()) json["solution"] = state_json(factor.solution);
+  if (factor.draws) json["draws"] = state_json(*factor.draws);
+  for (const auto& [name, numbers] : factor.figures)
+    json["figures"][name] = numbers;  // what is not finite becomes null
   return json;
 }
 
@@ -102,6 +110,34 @@ void read_variable(const Json& json, Variable& variable) {
           "the variable " + json.at("name").dump());
 }
 
+void read_learned(const Json& json, const std::string& what, Factor& factor) {
+  for (std::size_t p = 0; p < factor.values.size(); ++p) {
+    Value& value = factor.values[p];
+    const Parameter& parameter = factor.line->parameters()[p];
+    if (value.role == Role::fixed || factor.line->formulas[p]) continue;
+    std::vector<double> numbers = numbers_of(json.at("parameters").at(parameter.name));
+    const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
+    require((parameter.shape == Shape::opaque || numbers.size() == value.numbers.size()) &&
+                std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),
+            fmt::format("'{}' in {}", parameter.name, what));
+    value.numbers = std::move(numbers);
+  }
+  for (std::size_t k = 0; k < factor.predictors.size(); ++k) {
+    require(json.at("predictors").at(k).size() == factor.predictors[k].size(), what);
+    std::ranges::transform(json.at("predictors").at(k), factor.predictors[k].begin(), state_of);
+  }
+  factor.offset_means = numbers_of(json.value("offset_means", Json::array()));
+  require(factor.offset_means.empty() || factor.offset_means.size() == factor.line->offsets.size(), what);
+  factor.priors = state_of(json.value("priors", Json::object()));
+  factor.solution = state_of(json.value("solution", Json::object()));
+  if (json.contains("draws")) factor.draws = std::make_shared<State>(state_of(json.at("draws")));
+  const Json figures = json.value("figures", Json::object());
+  for (const auto& [name, numbers] : figures.get_ref<const Json::object_t&>()) {
+    for (const Json& number : numbers)
+      factor.figures[name].push_back(number.is_null() ? missing_number : number.get<double>());
+  }
+}
+
 void read_factor(const Json& json, const Model& model, Factor& factor) {
   const std::string what = "the factor of " + json.at("columns").dump();
   require(json.at("columns") == model.names(factor.children) && json.at("density") == factor.density().name(), what);
@@ -112,18 +148,7 @@ void read_factor(const Json& json, const Model& model, Factor& factor) {
   require(
       !factor.ignored || (!child.parent && (factor.children[0] != model.target || child.info.kind != Kind::category)),
       what);
-  if (factor.is_regression() && !factor.ignored) factor.state = state_of(json.at("predictor"));
-  for (std::size_t p = 0; p < factor.values.size() && !factor.is_regression() && !factor.ignored; ++p) {
-    Value& value = factor.values[p];
-    const Parameter& parameter = factor.density().description.parameters[p];
-    if (value.role == Role::fixed) continue;
-    std::vector<double> numbers = numbers_of(json.at("parameters").at(parameter.name));
-    const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
-    require((parameter.shape == Shape::opaque || numbers.size() == value.numbers.size()) &&
-                std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),
-            fmt::format("'{}' in {}", parameter.name, what));
-    value.numbers = std::move(numbers);
-  }
+  if (!factor.ignored) read_learned(json, what, factor);
   bind(model, factor);
 }
 
@@ -150,7 +175,17 @@ Model read_model(const Json& json, std::shared_ptr<const Spec> spec) {
                   .weight = fit.at("weight"),
                   .method = fit.at("method"),
                   .iterations = fit.at("iterations"),
-                  .termination = from_name<Termination>(fit.at("termination"), termination_names)};
+                  .termination = from_name<Termination>(fit.at("termination"), termination_names),
+                  .parameters = fit.value("parameters", std::int64_t{0}),
+                  .draws = fit.value("draws", 0),
+                  .chains = fit.value("chains", 0),
+                  .divergences = fit.value("divergences", std::int64_t{0}),
+                  .warnings = fit.value("warnings", std::vector<std::string>())};
+  if (fit.contains("log_likelihood")) model.record.log_likelihood = fit.at("log_likelihood");
+  require(model.record.draws >= 0 && model.record.draws <= most_posterior_draws && model.record.chains >= 0 &&
+              model.record.draws % std::max(model.record.chains, 1) == 0,
+          "the number of draws");
+  if (model.record.draws > 0) model.averaged = std::make_shared<Model>(average_over_draws(model));
   return model;
 }
 
@@ -159,11 +194,19 @@ Model read_model(const Json& json, std::shared_ptr<const Spec> spec) {
 std::string to_json(const Model& model) {
   Json table = {{"header", model.header}, {"kinds", Json::object()}};
   for (const auto& [name, kind] : model.inferred) table["kinds"][name] = kind_names[static_cast<int>(kind)];
-  const Json fit = {{"rows", model.record.rows},
-                    {"weight", model.record.weight},
-                    {"method", model.record.method},
-                    {"iterations", model.record.iterations},
-                    {"termination", termination_names[static_cast<int>(model.record.termination)]}};
+  Json fit = {{"rows", model.record.rows},
+              {"weight", model.record.weight},
+              {"method", model.record.method},
+              {"iterations", model.record.iterations},
+              {"termination", termination_names[static_cast<int>(model.record.termination)]},
+              {"parameters", model.record.parameters}};
+  if (model.record.log_likelihood) fit["log_likelihood"] = *model.record.log_likelihood;
+  if (model.record.draws > 0) {
+    fit.update({{"draws", model.record.draws},
+                {"chains", model.record.chains},
+                {"divergences", model.record.divergences},
+                {"warnings", model.record.warnings}});
+  }
 
   // One line for each variable and factor keeps the file both small and readable.
   const auto lines = [](const auto& parts, const auto& convert) {

@@ -1,6 +1,7 @@
 #include "model/frame.hpp"
 
 #include <fmt/format.h>
+#include <oneapi/tbb/parallel_for_each.h>
 
 #include <numeric>
 
@@ -132,16 +133,57 @@ void fill_empty_level(const Variable& variable, ColumnPtr& column) {
   column = recode(*column, variable.info, same, variable.levels() - 1);
 }
 
+void check_parameter_columns(const Model& model, const Frame& frame, const std::set<int>& hidden) {
+  for (const Factor& factor : model.factors) {
+    for (std::size_t o = 0; o < factor.line->offsets.size(); ++o) {
+      const int p = factor.line->offsets[o].parameter;
+      const Parameter& parameter = factor.line->parameters()[p];
+      const int id = factor.offsets()[o];
+      const Column& column = *frame.columns[id];
+      const Domain domain = !factor.line->formulas[p]->direct ? real
+                            : parameter.domain == unit        ? simplex
+                                                              : parameter.domain;
+      const bool is_inferred = hidden.contains(id) || std::ranges::any_of(model.origins(id), [&](int origin) {
+                                 return model.variables[origin].modelled;
+                               });
+      const bool has_no_mean = column.missing == column.rows ? factor.offset_means.empty()
+                                                             : factor.offset_means.empty() && factor.distribution;
+      const bool refuses_gaps = column.missing > 0 && !is_inferred && (domain == count || has_no_mean);
+      for (std::int64_t row = 0; row < frame.rows && (domain != real || refuses_gaps); ++row) {
+        const double x = column.number(row);
+        // In training, a row without a response needs no parameters.
+        const bool is_idle =
+            !factor.distribution && factor.children.size() == 1 && frame.columns[factor.children[0]]->is_missing(row);
+        if (std::isnan(x) ? !refuses_gaps || is_idle : contains(domain, x)) continue;
+        throw Error(
+            fmt::format("{}: column '{}' gives '{}' of '{}', which must be {}, but the cell is {}; correct it, or "
+                        "leave the row out with --where",
+                        frame.place(row), column.info.name, parameter.name, factor.density().name(),
+                        describe(parameter.domain), std::isnan(x) ? "empty" : fmt::format("{}", x)));
+      }
+    }
+  }
+}
+
 void note_missing_cells(const Model& model, const Frame& frame, const std::set<int>& hidden, Reporter& reporter) {
   std::set<int> inputs;
-  for (const Factor& factor : model.factors) inputs.insert(factor.inputs.begin(), factor.inputs.end());
+  std::set<int> offsets;
+  for (const Factor& factor : model.factors) {
+    inputs.insert(factor.inputs.begin(), factor.inputs.end());
+    offsets.insert(factor.offsets().begin(), factor.offsets().end());
+  }
   std::map<std::string_view, std::vector<std::string>> columns;
   for (int id = 0; id < std::ssize(model.variables); ++id) {
     const Variable& variable = model.variables[id];
     const std::int64_t missing = frame.columns[id]->missing;
     if (missing == 0 || hidden.contains(id) || variable.origin == Variable::Origin::latent) continue;
     if (!variable.modelled && !variable.parent && !inputs.contains(id)) continue;
-    const char* treatment = variable.modelled                    ? "are summed out"
+    const bool is_inferred = !variable.parent && std::ranges::any_of(model.origins(id), [&](int origin) {
+      return model.variables[origin].modelled;
+    });
+    if (is_inferred && !variable.modelled) continue;
+    const char* treatment = variable.modelled      ? "are summed out"
+                            : offsets.contains(id) ? "of an offset or a parameter's column take the training mean"
                             : variable.info.kind == Kind::counts ? "of an input count as zeros"
                             : variable.info.kind == Kind::number
                                 ? "of an input take the training mean, and a weight of their own if training had gaps"
@@ -162,6 +204,24 @@ Frame blank_frame(const Model& model, std::int64_t rows) {
 Frame without(Frame frame, const std::set<int>& variables) {
   for (const int id : variables) frame.columns[id] = empty_column(frame.columns[id]->info, frame.rows);
   return frame;
+}
+
+Frame shuffled_rows(const Frame& frame, std::uint64_t seed) {
+  const std::vector<std::int64_t> order = shuffled_order(frame.rows, seed);
+  Frame shuffled = frame;
+  shuffled.data = nullptr;
+  tbb::parallel_for_each(shuffled.columns, [&](ColumnPtr& column) {
+    if (column->missing < column->rows) column = gather_rows(*column, order);
+  });
+  if (frame.weights) shuffled.weights = gather_rows(*frame.weights, order);
+  return shuffled;
+}
+
+double total_weight(const Frame& frame) {
+  if (!frame.weights) return static_cast<double>(frame.rows);
+  double total = 0;
+  for (std::int64_t row = 0; row < frame.rows; ++row) total += frame.weight(row);
+  return total;
 }
 
 Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter) {
@@ -207,6 +267,7 @@ Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden,
   for (int id = 0; id < std::ssize(needed); ++id) {
     if (needed[id]) fill_empty_level(model.variables[id], frame.columns[id]);
   }
+  check_parameter_columns(model, frame, unread);
   note_missing_cells(model, frame, unread, reporter);
   return frame;
 }

@@ -22,6 +22,11 @@ struct Frame : Table {
 Frame blank_frame(const Model& model, std::int64_t rows);
 Frame without(Frame frame, const std::set<int>& variables);
 
+/// The same rows in a random order.
+Frame shuffled_rows(const Frame& frame, std::uint64_t seed);
+/// The sum of the rows' weights.
+double total_weight(const Frame& frame);
+
 /// Reads new rows for a fitted model. The variables in `hidden` are left missing and their columns are not read.
 /// Row weights are read only if `weighted`, and the table has them.
 Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter);
@@ -38,6 +43,8 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame);
 void set_weights(const Model& model, Frame& frame);
 /// For a parent without a line whose last level is the empty cell, gives the empty cells that level.
 void fill_empty_level(const Variable& variable, ColumnPtr& column);
+/// Refuses a row whose column gives a parameter a value outside its domain, or none where no mean can stand in.
+void check_parameter_columns(const Model& model, const Frame& frame, const std::set<int>& hidden);
 /// Counts the missing cells and says how they are treated.
 void note_missing_cells(const Model& model, const Frame& frame, const std::set<int>& hidden, Reporter& reporter);
 

@@ -61,16 +61,30 @@ class GraphBuilder {
       }
     }
     for (const dsl::Expression& parent : line.syntax->parents) add_parent(factor, parent);
-    if (line.regression) factor.inputs = resolver_.resolve(line.regression->predictor.columns, std::nullopt);
+    add_inputs(factor);
     const auto counts = std::ranges::count_if(children, [&](int child) { return is_counts(child); });
     const bool has_counts = counts > 0;
-    if (has_counts && (line.regression || (density->joint() && counts < std::ssize(children)))) {
-      spec_.fail(line.syntax->columns[0].span, "a set of counts needs a line of its own, without a predictor");
-    }
+    if (has_counts && density->joint() && counts < std::ssize(children))
+      spec_.fail(line.syntax->columns[0].span, "a set of counts needs a line of its own");
     for (std::size_t c = 0; c < children.size(); c += factor.children.size()) {
       factor.children = density->joint() && !has_counts ? children : std::vector{children[c]};
       for (const int child : factor.children) check_against_earlier_lines(factor, child);
       model_.factors.push_back(factor);
+    }
+  }
+
+  void add_inputs(Factor& factor) {
+    for (const PredictorSpec& predictor : factor.line->predictors) {
+      std::ranges::copy(resolver_.resolve(predictor.call.columns, std::nullopt), std::back_inserter(factor.inputs));
+      factor.input_ends.push_back(static_cast<int>(factor.inputs.size()));
+    }
+    for (const OffsetSpec& offset : factor.line->offsets) {
+      const std::vector<int> ids = resolver_.resolve(*offset.syntax, Kind::number);
+      if (ids.size() != 1)
+        spec_.fail(offset.syntax->span, "this must be one column, but stands for several",
+                   "to learn a weight for each, put it inside linear(...)");
+      require_kind(ids[0], Kind::number, offset.syntax->span, "a parameter or an offset needs a number");
+      factor.inputs.push_back(ids[0]);
     }
   }
 
@@ -141,35 +155,59 @@ class GraphBuilder {
                    fmt::format("'{}' is modelled jointly with other columns, so it cannot be a parent", name(child)),
                    "give it a line of its own");
       }
-      for (const int input : factor.inputs) {
-        std::vector<int> used = model_.sources(input);
-        used.push_back(input);
-        for (const int id : used) {
-          if (model_.variables[id].modelled || modelled.contains(name(id))) fail_modelled_input(factor, id);
-        }
-      }
+      for (const int input : factor.inputs) check_input(factor, input, modelled);
     }
   }
 
-  [[noreturn]] void fail_modelled_input(const Factor& factor, int input) const {
-    const dsl::Span span = factor.line->regression->predictor.syntax->span;
-    if (name(input) == name(factor.children[0])) {
-      spec_.fail(span, fmt::format("'{}' cannot be predicted from itself", name(input)), "remove it from the inputs");
+  void check_input(const Factor& factor, int input, const std::map<std::string, int>& modelled) const {
+    const dsl::Span span = factor.line->density.syntax->span;
+    for (const int source : model_.sources(input)) {
+      for (const int child : factor.children) {
+        if (std::ranges::count(model_.names(model_.sources(child)), name(source)) == 0 ||
+            model_.sources(child).size() > 1)
+          continue;
+        spec_.fail(span, fmt::format("'{}' cannot be predicted from itself", name(source)),
+                   "remove it from the inputs");
+      }
     }
-    spec_.fail(span,
-               fmt::format("'{}' has a '~' line, and such an input to a predictor is not supported yet", name(input)),
-               "remove that line, or this input");
+    for (const int id : model_.origins(input)) {
+      const Variable& origin = model_.variables[id];
+      if (origin.origin == Variable::Origin::latent) {
+        spec_.fail(span, fmt::format("'{}' is latent, so it cannot be an input", name(id)),
+                   fmt::format("make it a parent, as in {} | {} ~ ...", name(factor.children[0]), name(id)));
+      }
+      if (origin.modelled ? origin.info.kind != Kind::counts : !modelled.contains(name(id))) continue;
+      spec_.fail(span,
+                 origin.modelled
+                     ? fmt::format("'{}' has a '~' line, and such a set of counts cannot be an input", name(id))
+                     : fmt::format("'{}' is {} here, but not on its own line", name(id), describe(origin.info.kind)),
+                 origin.modelled ? "remove that line, or this input" : "read it in the same way in both");
+    }
+  }
+
+  /// For each variable with a line, its parents and the variables with a line that its inputs follow from.
+  [[nodiscard]] std::vector<std::set<int>> dependencies() const {
+    std::vector<std::set<int>> all(model_.variables.size());
+    for (const Factor& factor : model_.factors) {
+      std::set<int> own(factor.parents.begin(), factor.parents.end());
+      for (const int input : factor.inputs) {
+        for (const int id : model_.origins(input)) {
+          if (model_.variables[id].modelled) own.insert(id);
+        }
+      }
+      for (const int child : factor.children) all[child].insert(own.begin(), own.end());
+    }
+    return all;
   }
 
   void sort_variables() {
     const auto size = static_cast<int>(model_.variables.size());
+    const std::vector<std::set<int>> above = dependencies();
     std::vector<std::vector<int>> children(size);
     std::vector<std::size_t> waiting(size);
-    for (const auto& [child, factor] : first_factor_) {
-      waiting[child] = model_.factors[factor].parents.size();
-      for (const int parent : model_.factors[factor].parents) children[parent].push_back(child);
-    }
     for (int id = 0; id < size; ++id) {
+      waiting[id] = above[id].size();
+      for (const int parent : above[id]) children[parent].push_back(id);
       if (waiting[id] == 0) model_.order.push_back(id);
     }
     for (std::size_t done = 0; done < model_.order.size(); ++done) {
@@ -177,22 +215,25 @@ class GraphBuilder {
         if (--waiting[child] == 0) model_.order.push_back(child);
       }
     }
-    if (std::ssize(model_.order) < size) fail_cycle(waiting);
+    if (std::ssize(model_.order) < size) fail_cycle(above, waiting);
   }
 
   /// Follows parents that are still waiting until one repeats.
-  [[noreturn]] void fail_cycle(const std::vector<std::size_t>& waiting) const {
+  [[noreturn]] void fail_cycle(const std::vector<std::set<int>>& above, const std::vector<std::size_t>& waiting) const {
     std::vector<int> path;
     auto at = static_cast<int>(std::ranges::find_if(waiting, [](std::size_t n) { return n > 0; }) - waiting.begin());
     while (std::ranges::find(path, at) == path.end()) {
       path.push_back(at);
-      at = *std::ranges::find_if(model_.factors[first_factor_.at(at)].parents, [&](int id) { return waiting[id] > 0; });
+      at = *std::ranges::find_if(above[at], [&](int id) { return waiting[id] > 0; });
     }
     path.erase(path.begin(), std::ranges::find(path, at));
     path.push_back(at);
-    spec_.fail(model_.factors[first_factor_.at(at)].line->syntax->parents[0].span,
-               fmt::format("the parents form a cycle: {}", fmt::join(model_.names(path), " depends on ")),
-               "remove one of these parents");
+    const Factor& factor = model_.factors[first_factor_.at(at)];
+    const bool by_parent = std::ranges::count(factor.parents, path[1]) > 0;
+    const char* links = by_parent ? "parents" : "inputs";
+    spec_.fail(by_parent ? factor.line->syntax->parents[0].span : factor.line->density.syntax->span,
+               fmt::format("the {} form a cycle: {}", links, fmt::join(model_.names(path), " depends on ")),
+               fmt::format("remove one of these {}", links));
   }
 
   Model& model_;

@@ -5,9 +5,28 @@
 #include <numeric>
 
 #include "data/levels.hpp"
+#include "model/family.hpp"
+#include "model/quadrature.hpp"
 #include "model/regression.hpp"
 
 namespace gdm {
+namespace {
+
+std::vector<int> roots(const Model& model, int variable, bool stop_at_lines) {
+  std::vector<int> result;
+  for (std::set<int, std::greater<>> pending = {variable}; !pending.empty(); pending.erase(pending.begin())) {
+    const Variable& next = model.variables[*pending.begin()];
+    if (next.origin == Variable::Origin::derived && !(stop_at_lines && next.modelled)) {
+      const std::vector<int>& inputs = model.derivations[next.derivation].inputs;
+      pending.insert(inputs.begin(), inputs.end());
+    } else {
+      result.insert(result.begin(), *pending.begin());
+    }
+  }
+  return result;
+}
+
+}  // namespace
 
 std::vector<int> Variable::shown_order() const {
   std::vector<int> codes(info.levels.size());
@@ -61,7 +80,11 @@ std::vector<int> Model::used() const {
 
 std::vector<int> Model::inputs() const {
   std::vector<int> ids = used();
-  std::erase_if(ids, [&](int id) { return variables[id].modelled; });
+  std::erase_if(ids, [&](int id) {
+    const auto is_modelled = [&](int origin) { return variables[origin].modelled; };
+    return variables[id].origin == Variable::Origin::latent ||
+           (variables[id].parent ? is_modelled(id) : std::ranges::all_of(origins(id), is_modelled));
+  });
   return ids;
 }
 
@@ -94,31 +117,30 @@ std::vector<ColumnInfo> Model::infos(const std::vector<int>& ids) const {
   return result;
 }
 
-std::vector<int> Model::sources(int variable) const {
-  std::vector<int> result;
-  for (std::set<int, std::greater<>> pending = {variable}; !pending.empty(); pending.erase(pending.begin())) {
-    const Variable& next = variables[*pending.begin()];
-    if (next.origin == Variable::Origin::derived) {
-      pending.insert(derivations[next.derivation].inputs.begin(), derivations[next.derivation].inputs.end());
-    } else {
-      result.insert(result.begin(), *pending.begin());
-    }
-  }
-  return result;
-}
+std::vector<int> Model::sources(int variable) const { return roots(*this, variable, false); }
+std::vector<int> Model::origins(int variable) const { return roots(*this, variable, true); }
 
 void bind(const Model& model, Factor& factor) {
-  if (factor.ignored) {
-    factor.distribution = nullptr;
-  } else if (factor.is_regression()) {
-    factor.distribution = std::make_shared<RegressionDistribution>(model, factor);
-  } else {
+  factor.distribution = factor.regression = nullptr;
+  if (factor.ignored) return;
+  if (factor.is_regression())
+    factor.distribution = factor.regression = std::make_shared<RegressionDistribution>(model, factor);
+  pointing_at(model.spec->program.source, factor.line->density, [&] {
+    if (!factor.solution.empty()) factor.distribution = predictive_distribution(model, factor);
+    if (factor.distribution) return;
     Layout layout = factor.layout;
     for (const auto& [name, value] : factor.settings)
       layout.options.written.try_emplace(name, Constant{.number = value});
-    factor.distribution = pointing_at(model.spec->program.source, factor.line->density,
-                                      [&] { return factor.density()->bind(layout, factor.values); });
-  }
+    factor.distribution = factor.density()->bind(layout, factor.values);
+  });
+}
+
+std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor) {
+  const bool is_one_number =
+      !factor.density()->joint() && model.variables[factor.children[0]].info.kind == Kind::number;
+  return is_one_number && !factor.ignored && !factor.is_regression()
+             ? complete_by_quadrature(factor.distribution, factor.density()->support())
+             : factor.distribution;
 }
 
 bool learns(const Factor& factor) {

@@ -46,13 +46,16 @@ struct Derivation {
   std::shared_ptr<const Transform> transform;
 };
 
+class RegressionDistribution;
+
 struct Factor {
   static constexpr int not_here = -1;
 
   const Line* line = nullptr;
   std::vector<int> children;
-  std::vector<int> parents;  // a combination of their levels is a number in which the last changes fastest
-  std::vector<int> inputs;   // of a predictor
+  std::vector<int> parents;     // a combination of their levels is a number in which the last changes fastest
+  std::vector<int> inputs;      // of each predictor in turn, and then the offsets
+  std::vector<int> input_ends;  // by predictor
   std::vector<std::pair<int, const dsl::Expression*>> conditions;  // parent = "level"
 
   /// The factor's own level for each combination, or `not_here` where another factor serves. Empty if they are equal.
@@ -60,14 +63,33 @@ struct Factor {
   std::vector<int> combinations;  // the inverse
   Layout layout;
   Values values;
-  State state;           // of a predictor
-  State statistics;      // for `fit --update`; empty if they do not suffice
-  bool ignored = false;  // its column was empty or constant in training
+  std::vector<std::vector<State>> predictors;  // by predictor, then by level unless it is shared
+  std::vector<double> offset_means;            // which stand in for missing cells; empty without training rows
+  State priors;                                // their learned parameters, by path
+  State statistics;                            // for `fit --update`; empty if they do not suffice
+  bool ignored = false;                        // its column was empty or constant in training
   std::map<std::string, double> settings;
-  std::shared_ptr<const Distribution> distribution;  // made by `bind`
+
+  /// Under a posterior the values above are its means, and the factor has one of these two.
+  std::shared_ptr<const State> draws;  // of each of `learned_arrays` that varies, one draw after another
+  State solution;                      // of a method with formulas
+  /// By unknown, NaN where there is none: "std_error", "lower", "upper", "r_hat", "ess_bulk", "ess_tail".
+  State figures;
+
+  // Made by `bind`.
+  std::shared_ptr<const Distribution> distribution;
+  std::shared_ptr<const RegressionDistribution> regression;
 
   [[nodiscard]] const Named<Density>& density() const { return line->density.plugin; }
-  [[nodiscard]] bool is_regression() const { return line->regression.has_value(); }
+  [[nodiscard]] bool is_regression() const { return line->is_regression(); }
+  /// Null if its density has none for these columns.
+  [[nodiscard]] const Response* response() const {
+    return layout.columns[0].kind != Kind::counts ? density().as<Response>() : nullptr;
+  }
+  [[nodiscard]] std::vector<int> inputs_of(int predictor) const {
+    return {inputs.begin() + (predictor > 0 ? input_ends[predictor - 1] : 0), inputs.begin() + input_ends[predictor]};
+  }
+  [[nodiscard]] std::span<const int> offsets() const { return std::span(inputs).last(line->offsets.size()); }
   [[nodiscard]] int combination(int level) const { return combinations.empty() ? level : combinations[level]; }
 };
 
@@ -84,6 +106,12 @@ struct FitRecord {
   std::string method;  // empty for a closed form
   int iterations = 0;
   Termination termination = Termination::converged;
+  std::int64_t parameters = 0;           // that were free to vary
+  std::optional<double> log_likelihood;  // at its maximum
+  int draws = 0;                         // of a posterior, over all chains
+  int chains = 0;                        // 0 if the draws are independent
+  std::int64_t divergences = 0;
+  std::vector<std::string> warnings;  // about the posterior
 };
 
 struct Model {
@@ -97,7 +125,10 @@ struct Model {
   int target = 0;
   int weight = -1;
   FitRecord record;
+  std::shared_ptr<const Model> averaged;  // over the draws, if it has any
 
+  /// The model that answers questions about rows.
+  [[nodiscard]] const Model& predictive() const { return averaged ? *averaged : *this; }
   /// "sex=F, age=old", for one combination of a factor's parents.
   [[nodiscard]] std::string combination_name(const Factor& factor, int combination) const;
   /// The level of each parent in a combination.
@@ -106,7 +137,7 @@ struct Model {
   [[nodiscard]] std::vector<int> shown_order(const Factor& factor) const;
   [[nodiscard]] std::vector<std::string> names(const std::vector<int>& ids) const;
   [[nodiscard]] std::vector<ColumnInfo> infos(const std::vector<int>& ids) const;
-  /// The variables that factors use, in their order; and those of them that have no line.
+  /// The variables that factors use, in their order; and those of them that have no line and follow from none that has.
   [[nodiscard]] std::vector<int> used() const;
   [[nodiscard]] std::vector<int> inputs() const;
   /// The positions of the factors that a variable is a child of.
@@ -115,6 +146,8 @@ struct Model {
   [[nodiscard]] std::optional<int> find(std::string_view name) const;
   /// The table's columns that a variable is computed from, or the variable itself.
   [[nodiscard]] std::vector<int> sources(int variable) const;
+  /// The same, but it stops at the variables that have a line.
+  [[nodiscard]] std::vector<int> origins(int variable) const;
 };
 
 /// Throws `dsl::Diagnostic`, as do the next two.
@@ -125,6 +158,9 @@ void shape_factors(Model& model);
 
 /// Once a factor has its values: makes its distribution.
 void bind(const Model& model, Factor& factor);
+
+/// A factor's distribution, with whatever it does not implement worked out from its density.
+std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor);
 
 /// Whether the factor has anything that is not fixed.
 bool learns(const Factor& factor);

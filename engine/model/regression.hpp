@@ -1,29 +1,44 @@
 #pragma once
 
-#include "model/model.hpp"
+#include "model/row_parameters.hpp"
 
 namespace gdm {
 
-PredictorLayout predictor_layout(const Model& model, const Factor& factor);
+PredictorLayout predictor_layout(const Model& model, const Factor& factor, int predictor);
 
-/// A density whose parameter is `link(predictor(inputs))`. Its blocks hold the response, then the inputs.
+/// A density with parameters that differ from row to row. Its blocks hold the factor's children, then its inputs.
 class RegressionDistribution final : public Tabulated {
  public:
   RegressionDistribution(const Model& model, const Factor& factor);
 
   void score(const Block& block, Groups groups, Panel scores, Need need) const override;
   void tabulate(const Block& block, Groups groups, Panel scores) const override;
-  [[nodiscard]] const Function& function() const { return *function_; }
+  bool probability(const Block& block, int column, Groups groups, const double* lower, const double* upper,
+                   Panel out) const override;
+  bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
+  bool sample(const Block& block, Groups groups, std::span<Random> by_row,
+              std::span<CellWriter> columns) const override;
+
+  /// The plain density of a group's rows, with whatever it does not implement worked out. It takes the factor's
+  /// children alone, and `groups_by_row(group, group.row(0), ...)`.
+  [[nodiscard]] std::shared_ptr<const Distribution> of_rows(const Block& block, const Group& group) const;
+
+  [[nodiscard]] const RowParameters& parameters() const { return parameters_; }
+  [[nodiscard]] const Function& function(int predictor, int level) const;
+  /// The coordinates at one level, and after them `spare` more columns, in memory that is this thread's.
+  [[nodiscard]] Panel coordinates(const Block& block, int level, int spare) const;
 
  private:
-  /// The parameter's coordinates, and after them `spare` more columns, in memory that is this thread's.
-  [[nodiscard]] Panel coordinates(const Block& block, int spare) const;
+  using Ask = std::function<bool(const Distribution&, const Block&, Groups)>;
+  bool ask_rows(const Block& block, Groups groups, const Ask& ask) const;
 
-  std::unique_ptr<Function> function_;
-  const CurvedLink* link_;  // null if it is canonical
-  const CategoricalResponse* response_;
-  int width_;
-  int levels_;
+  const Line& line_;
+  RowParameters parameters_;
+  Values values_;
+  int outcomes_;
+  const Response* response_;                                       // null if the density has none
+  std::vector<std::vector<std::unique_ptr<Function>>> functions_;  // by predictor, then by level unless it is shared
+  std::vector<std::vector<double>> constants_;                     // by level
 };
 
 }  // namespace gdm

@@ -21,6 +21,9 @@ Resolver::Resolver(Model& model, const Schema& schema) : model_(model), spec_(*m
   };
   for (const auto& [name, statement] : spec_.lets) require_new(statement->columns[0]);
   for (const Line& line : spec_.lines) {
+    for (const dsl::Expression& column : line.syntax->columns) {
+      if (is_name(column) && is_categorical(line.density.plugin->support())) categories_.insert(column.text);
+    }
     const dsl::Expression& name = line.syntax->columns[0];
     if (!line.is_latent() || latents_.contains(name.text)) continue;
     require_new(name);
@@ -72,7 +75,7 @@ std::vector<int> Resolver::named(const std::string& name, const dsl::Expression&
   if (const auto statement = spec_.lets.find(name); statement != spec_.lets.end())
     return let(*statement->second, wanted);
   if (is_name(item)) lists_.expand(item);  // it must exist
-  const Kind kind = wanted ? *wanted : lists_.kind_of(name);
+  const Kind kind = wanted ? *wanted : categories_.contains(name) ? Kind::category : lists_.kind_of(name);
   const auto [entry, is_new] = columns_.try_emplace({name, kind});
   if (is_new) entry->second = add({.info = {.name = name, .kind = kind}, .span = item.span});
   return {entry->second};
@@ -180,6 +183,7 @@ std::vector<int> Resolver::derive(const std::string& key, Derivation derivation,
                                       .span = derivation.syntax->span,
                                       .derivation = static_cast<int>(model_.derivations.size())}));
     model_.variables.back().info.precedence = precedence;
+    model_.variables.back().info.computed = derivation.feature == nullptr || derivation.feature->plugin->joint();
   }
   return entry->second = model_.derivations.emplace_back(std::move(derivation)).outputs;
 }

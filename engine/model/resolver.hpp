@@ -30,6 +30,7 @@ class Resolver {
   ColumnLists lists_;
   std::map<std::pair<std::string, Kind>, int> columns_;
   std::map<std::string, int> latents_;
+  std::set<std::string> categories_;  // the columns that a line of their own models as one
   std::map<std::string, std::vector<int>> derived_;
   std::map<std::pair<std::string, std::optional<Kind>>, std::vector<int>> lets_;
   std::vector<std::string> open_lets_;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "data/levels.hpp"
+#include "data/numbers.hpp"
+#include "dsl/parse.hpp"
 #include "dsl/suggest.hpp"
 #include "model/constants.hpp"
 #include "model/model.hpp"
@@ -12,7 +14,7 @@ namespace gdm {
 namespace {
 
 constexpr double most_combinations = 1e6;
-constexpr std::size_t most_separate_regressions = 1000;
+constexpr int most_separate_predictors = 1000;
 
 int count_combinations(const Model& model, const Factor& factor) {
   double combinations = 1;
@@ -91,9 +93,7 @@ void assign_combinations(Model& model) {
   for (const Factor& factor : model.factors) {
     for (const int child : factor.children) {
       const auto& factors = factors_of[child];
-      if (factors.size() > 1 || !factor.conditions.empty() || factor.is_regression()) {
-        partial.insert(&factor);
-      }
+      if (factors.size() > 1 || !factor.conditions.empty()) partial.insert(&factor);
     }
   }
   for (Factor& factor : model.factors) {
@@ -103,20 +103,10 @@ void assign_combinations(Model& model) {
     }
   }
 
-  // A regression has one level, so it becomes a factor for each combination. A factor that serves none is dropped.
+  // A factor that serves no combination is dropped.
   std::vector<Factor> factors;
   for (const Factor& factor : model.factors) {
-    if (!factor.is_regression()) {
-      if (!partial.contains(&factor) || !factor.combinations.empty()) factors.push_back(factor);
-      continue;
-    }
-    if (factor.combinations.size() > most_separate_regressions) {
-      model.spec->fail(factor.line->syntax->parents[0].span,
-                       fmt::format("these parents ask for {} separate regressions, and the limit is {}",
-                                   factor.combinations.size(), most_separate_regressions),
-                       "make them inputs of the predictor instead");
-    }
-    for (const int combination : factor.combinations) factors.emplace_back(factor).combinations = {combination};
+    if (!partial.contains(&factor) || !factor.combinations.empty()) factors.push_back(factor);
   }
   model.factors = std::move(factors);
 }
@@ -152,6 +142,44 @@ void set_values(const Factor& written, Values& values, double& budget) {
   }
 }
 
+void check_levels(const Model& model, const Factor& factor) {
+  const Variable& child = model.variables[factor.children[0]];
+  const ColumnInfo& info = child.info;
+  if (info.kind != Kind::category) return;
+  if (factor.density()->support() == binary && info.levels.size() > 2) {
+    model.spec->fail(
+        factor.line->density.syntax->head,
+        fmt::format("'{}' needs two levels, but '{}' has {}: {}", factor.density().name(), info.name,
+                    info.levels.size(), dsl::list_names(info.levels)),
+        "use a density for any number of levels, or name a level that means a missing cell with --missing");
+  }
+  const auto is_number = [](const std::string& level) { return plain_number(level).has_value(); };
+  if (factor.density()->ordered() && child.origin == Variable::Origin::table && !child.closed &&
+      !std::ranges::all_of(info.levels, is_number)) {
+    model.spec->fail(
+        child.span,
+        fmt::format("'{}' needs the order of the levels of '{}', which are words", factor.density().name(), info.name),
+        fmt::format("list them from the lowest up: category({}, levels = [\"{}\"])", dsl::spell_name(info.name),
+                    fmt::join(std::span(info.levels).first(std::min<std::size_t>(info.levels.size(), 8)), "\", \"")));
+  }
+}
+
+void shape_predictors(const Model& model, Factor& factor) {
+  for (int k = 0; k < std::ssize(factor.line->predictors); ++k) {
+    const PredictorSpec& predictor = factor.line->predictors[k];
+    const int copies = factor.values[predictor.parameter].role == Role::shared ? 1 : factor.layout.levels;
+    if (copies > most_separate_predictors) {
+      model.spec->fail(factor.line->syntax->parents[0].span,
+                       fmt::format("these parents ask for {} separate regressions, and the limit is {}", copies,
+                                   most_separate_predictors),
+                       "make them inputs of the predictor instead");
+    }
+    pointing_at(model.spec->program.source, predictor.call,
+                [&] { predictor.call.plugin->check(predictor_layout(model, factor, k)); });
+    factor.predictors.emplace_back(copies);
+  }
+}
+
 }  // namespace
 
 void shape_factors(Model& model) {
@@ -161,22 +189,14 @@ void shape_factors(Model& model) {
   for (Factor& factor : model.factors) {
     set_levels(model, factor);
     factor.layout.columns = model.infos(factor.children);
-    factor.layout.has_parents = !factor.parents.empty();
+    // What a density does by default under parents, such as smoothing, a written prior takes the place of.
+    factor.layout.has_parents =
+        !factor.parents.empty() && factor.line->written_priors().empty() && !factor.is_regression();
     factor.layout.options = factor.line->density.options;
-    const ColumnInfo& child = factor.layout.columns[0];
-    if (factor.density()->support() == binary && child.kind == Kind::category && child.levels.size() > 2) {
-      source.fail(factor.line->density.syntax->head,
-                  fmt::format("'{}' needs two levels, but '{}' has {}: {}", factor.density().name(), child.name,
-                              child.levels.size(), dsl::list_names(child.levels)),
-                  "use a density for any number of levels, or name a level that means a missing cell with --missing");
-    }
+    check_levels(model, factor);
     pointing_at(source, factor.line->density, [&] { set_values(factor, factor.values, budget); });
-    if (factor.is_regression()) {
-      const Call<Predictor>& call = factor.line->regression->predictor;
-      pointing_at(source, call, [&] { call.plugin->check(predictor_layout(model, factor)); });
-    } else if (!learns(factor)) {
-      bind(model, factor);
-    }
+    shape_predictors(model, factor);
+    if (!learns(factor)) bind(model, factor);
   }
 }
 

@@ -6,31 +6,9 @@
 #include <gdm/optimiser.hpp>
 #include <memory>
 
-#include "model/call.hpp"
+#include "model/line.hpp"
 
 namespace gdm {
-
-struct PriorSpec {
-  const Prior* density = nullptr;  // null: none
-  std::vector<double> parameters;
-};
-
-/// A parameter that is `link(predictor(columns))`.
-struct RegressionSpec {
-  int parameter = 0;
-  Named<Link> link;
-  Call<Predictor> predictor;
-  std::vector<PriorSpec> priors;  // for each of the predictor's parameters
-};
-
-/// One `~` line.
-struct Line {
-  const dsl::Statement* syntax = nullptr;
-  Call<Density> density;
-  std::optional<RegressionSpec> regression;
-
-  [[nodiscard]] bool is_latent() const { return syntax->kind == dsl::Statement::Kind::latent; }
-};
 
 /// Its parts point into `program`, so it never moves.
 struct Spec {
@@ -44,6 +22,9 @@ struct Spec {
   [[noreturn]] void fail(dsl::Span span, std::string_view cause, std::string_view remedy = {}) const {
     program.source.fail(span, cause, remedy);
   }
+
+  /// Whether it is trained on the target given the rest, rather than on all its variables.
+  [[nodiscard]] bool is_conditional() const { return method && method->options.number("conditional", 0) != 0; }
 
   dsl::Program program;
   std::vector<Line> lines;

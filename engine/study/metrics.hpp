@@ -19,6 +19,15 @@ struct ClassMetrics {
   static constexpr std::size_t most_confused_levels = 1000;
 };
 
+struct InformationCriteria {
+  InformationCriteria(double log_likelihood, std::int64_t parameters, double rows)
+      : aic(2 * static_cast<double>(parameters) - 2 * log_likelihood),
+        bic(static_cast<double>(parameters) * std::log(rows) - 2 * log_likelihood) {}
+
+  double aic;
+  double bic;
+};
+
 struct Metrics {
   std::int64_t rows = 0;
   double log_likelihood = 0;

@@ -4,9 +4,12 @@
 
 #include "data/numbers.hpp"
 #include "dsl/parse.hpp"
+#include "infer/answers.hpp"
+#include "model/posterior.hpp"
 #include "model/resolver.hpp"
 #include "train/fitter.hpp"
-#include "train/gradient_objective.hpp"
+#include "train/latents.hpp"
+#include "train/methods.hpp"
 #include "train/support.hpp"
 #include "train/update.hpp"
 #include "train/variables.hpp"
@@ -23,6 +26,7 @@ struct Prepared {
     frame = learn_variables(model, weighty ? &*weighty : &data, earlier, reporter);
     shape_factors(model);
     check_support(model, frame);
+    check_parameter_columns(model, frame, {});
     note_missing_cells(model, frame, {}, reporter);
   }
 
@@ -47,6 +51,20 @@ struct Prepared {
   Frame frame;
 };
 
+/// AIC and BIC compare maxima of the likelihood. A closed form over many cells costs less than scoring them would.
+bool reports_likelihood(const Model& model, const Frame& frame) {
+  constexpr double most_cells_after_closed_form = 2e5;
+  const auto is_plain = [](const Line& line) {
+    return line.written_priors().empty() &&
+           std::ranges::count(line.parameters(), Shape::opaque, &Parameter::shape) == 0;
+  };
+  const auto& method = model.spec->method;
+  const double cells = static_cast<double>(frame.rows) * static_cast<double>(model.variables.size());
+  return std::ranges::all_of(model.spec->lines, is_plain) &&
+         !(method && (method->plugin->gives_posterior() || model.spec->is_conditional())) &&
+         (!model.record.method.empty() || cells <= most_cells_after_closed_form);
+}
+
 }  // namespace
 
 Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Registry& registry,
@@ -55,16 +73,30 @@ Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Re
   Prepared prepared(spec, data, options.update, reporter);
   Model& model = prepared.model;
   run_fit(model, prepared.frame, registry, options, reporter);
-  model.record.rows = prepared.frame.rows;
-  model.record.weight = total_weight(prepared.frame);
+  complete_fit(model, prepared.frame);
+  if (options.update != nullptr) {
+    join_records(*options.update, model);
+  } else if (!model.record.log_likelihood && reports_likelihood(model, prepared.frame)) {
+    Reporter silent;
+    const ColumnPtr scores = score_rows(model, prepared.frame, silent);
+    double sum = 0;
+    for (std::int64_t row = 0; row < prepared.frame.rows; ++row)
+      sum += prepared.frame.weight(row) * scores->number(row);
+    if (std::isfinite(sum)) model.record.log_likelihood = sum;
+  }
+  return std::move(model);
+}
+
+void complete_fit(Model& model, const Frame& frame) {
+  model.record.rows = frame.rows;
+  model.record.weight = total_weight(frame);
   for (const Factor& factor : model.factors) {
     Variable& child = model.variables[factor.children[0]];
     if (child.info.kind == Kind::category && (factor.is_regression() || factor.ignored) && child.shares.empty()) {
-      child.shares = level_shares(prepared.frame, factor.children[0]);
+      child.shares = level_shares(frame, factor.children[0]);
     }
   }
-  if (options.update != nullptr) join_records(*options.update, model);
-  return std::move(model);
+  if (model.record.draws > 0) model.averaged = std::make_shared<Model>(average_over_draws(model));
 }
 
 Dataset rows_where(const dsl::Query& conditions, Dataset data, const Registry& registry, Reporter& reporter) {
@@ -95,26 +127,22 @@ Dataset rows_where(const dsl::Query& conditions, Dataset data, const Registry& r
   return selected;
 }
 
-void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, Reporter& reporter) {
-  if (data != nullptr) {
-    Prepared(spec, *data, nullptr, reporter);
-  } else {
-    build_graph(spec, Schema());
+void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, const Registry& registry, Reporter& reporter) {
+  if (data == nullptr) {
+    const Job least{.parameters = 1, .largest_block = 1, .hidden = has_latents(build_graph(spec, Schema()))};
+    if (std::ranges::any_of(spec->lines, &Line::learns)) (void)Methods(*spec, registry).choose(least, least);
+    return;
   }
+  Prepared prepared(spec, *data, nullptr, reporter);
+  check_method(prepared.model, prepared.frame, registry);
 }
 
 Model fixed_model(const std::shared_ptr<const Spec>& spec, const Registry& registry) {
   for (const Line& line : spec->lines) {
-    for (std::size_t p = 0; p < line.density.parameters.size(); ++p) {
-      const auto is_fixed = [](const Argument& argument) { return argument.fixed.has_value(); };
-      if (is_fixed(line.density.parameters[p]) ||
-          (line.regression && std::ranges::all_of(line.regression->predictor.parameters, is_fixed)))
-        continue;
-      const char* name = line.density.plugin.description.parameters[p].name;
-      spec->fail(line.density.span_of(name),
-                 fmt::format("this model has not been fitted, and '{}' needs to be learned", name),
-                 "run gdm fit, and give the file that it writes");
-    }
+    if (!line.learns()) continue;
+    spec->fail(line.density.span_of(line.first_learned()),
+               fmt::format("this model has not been fitted, and '{}' needs to be learned", line.first_learned()),
+               "run gdm fit, and give the file that it writes");
   }
   Model model = build_graph(spec, Schema());
   for (const Variable& variable : model.variables) {

@@ -9,14 +9,19 @@ struct FitOptions {
   Hooks* hooks = nullptr;
   std::uint64_t seed = 0;
   const Model* update = nullptr;  // an earlier fit, to which the rows are added
+  const Model* start = nullptr;   // an earlier fit, from whose parameters an iterative one starts
 };
 
 /// Fits a model to a table. Throws `Error` or `dsl::Diagnostic`.
 Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Registry& registry,
                 const FitOptions& options, Reporter& reporter);
 
+/// Gives a model whose parameters are set what else it needs to be saved and asked: its rows' count and shares, and its
+/// average over any draws.
+void complete_fit(Model& model, const Frame& frame);
+
 /// Every check of a fit that needs no estimate. Without a table, those that need no levels either.
-void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, Reporter& reporter);
+void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, const Registry& registry, Reporter& reporter);
 
 /// A model that has nothing to learn, ready for use.
 Model fixed_model(const std::shared_ptr<const Spec>& spec, const Registry& registry);

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include "data/stopwatch.hpp"
-#include "dsl/suggest.hpp"
+#include "model/posterior.hpp"
+#include "train/exact_posterior.hpp"
 #include "train/latents.hpp"
+#include "train/methods.hpp"
 #include "train/notes.hpp"
-#include "train/trainer.hpp"
+#include "train/posterior_draws.hpp"
+#include "train/support.hpp"
 
 namespace gdm {
 namespace {
@@ -21,91 +24,132 @@ class Fitter final : Alternating, Monitor {
   Fitter(Model& model, Frame& frame, const Registry& registry, const FitOptions& options, Reporter& reporter)
       : model_(model),
         frame_(frame),
-        registry_(registry),
-        hooks_(options.hooks),
-        seed_(options.seed),
-        updates_(options.update != nullptr),
+        methods_(*model.spec, registry),
+        given_(options),
         reporter_(reporter),
-        trainer_(model, frame, options.update, reporter) {}
+        may_restart_(options.start == nullptr),
+        trainer_(model, frame,
+                 {.earlier = options.update,
+                  .stage = methods_.learned_scale().empty() ? Stage::mode : Stage::held,
+                  .seed = options.seed},
+                 reporter) {
+    if (model.spec->method) options_ = model.spec->method->options;
+    restart(0);
+    if (options.start != nullptr) trainer_.move_to(*options.start);
+    if (frame.rows > 0 && std::ranges::any_of(model.factors, learns))
+      choice_ = methods_.choose(trainer_.job(), trainer_.whole_job());
+    const bool is_closed = !trainer_.hidden() && !trainer_.has_learners();
+    if (trainer_.whole_job().parameters == 0 || (is_closed && choice_.route <= Route::descend)) choice_ = {};
+  }
 
   void run() {
-    restart(0);
-    const bool iterates = frame_.rows > 0 && (trainer_.hidden() || trainer_.has_learners()) &&
-                          std::ranges::any_of(model_.factors, learns);
-    if (iterates && updates_) {
+    if (choice_.route != Route::none && given_.update != nullptr) {
       throw Error(
-          "--update cannot add these rows exactly, because their missing cells need EM; fit on all the files together "
-          "instead");
+          fmt::format("--update cannot add these rows exactly, because {}; fit on all the files together instead",
+                      trainer_.hidden() ? "their missing cells need EM" : "the fit is iterative"));
     }
-    if (hooks_ != nullptr) hooks_->on_start(state(trainer_.objective()));
-    if (iterates) {
-      optimise();
-      const Termination end = model_.record.termination;
-      if ((end == Termination::converged || end == Termination::stalled || !limit_was_written()) &&
-          end != Termination::stopped && trainer_.repair_separation()) {
-        may_restart_ = false;
-        trainer_.descend(frame_, Question::Goal::posterior, trainer_.hidden() ? partial_step() : nullptr);
-        optimise();
-      }
-      order_latent_levels(model_, frame_);
+    if (choice_.route != Route::none) {
+      model_.record.method = choice_.method.name();
+      follow_route();
       for (Factor& factor : model_.factors) factor.statistics.clear();
-    } else if (model_.spec->method) {
+    } else if (model_.spec->method && frame_.rows > 0) {
       reporter_.note(
           fmt::format("the estimate has a closed form, so '{}' was not needed", model_.spec->method->plugin.name()));
     }
+    if (!started_) start_hooks();
+    model_.record.parameters = trainer_.whole_job().parameters;
     note_findings(model_, trainer_.findings(), reporter_);
     note_termination(model_.record, reporter_);
-    if (hooks_ != nullptr) hooks_->on_finish(state(trainer_.objective()));
+    for (const std::string& warning : posterior_warnings(model_)) reporter_.note(warning);
+    if (given_.hooks != nullptr) given_.hooks->on_finish(state(trainer_.objective()));
   }
 
  private:
-  [[nodiscard]] bool limit_was_written() const {
-    return model_.spec->method && model_.spec->method->options.find("iterations") != nullptr;
-  }
-  [[nodiscard]] FitState state(double objective) const {
-    return {.iteration = model_.record.iterations, .objective = objective, .elapsed = watch_.seconds()};
+  void follow_route() {
+    if (choice_.route == Route::solve) {
+      start_hooks();
+      trainer_.lift_repairs();
+      solve_exactly(model_, frame_, trainer_);
+      return;
+    }
+    const bool is_final = choice_.route <= Route::descend;
+    // A joint objective starts from the usual estimate, unless the user gives a start or wants only the last steps.
+    if (is_final || given_.start == nullptr || choice_.route == Route::sample) estimate(is_final);
+    if (is_final && model_.record.termination == Termination::stalled) check_support(model_, frame_);
+    if (choice_.route == Route::joint) fit_jointly();
+    order_latent_levels(model_, frame_);
+    if (choice_.route == Route::sample) sample();
   }
 
-  void optimise() {
-    // A method that only alternates can fit a model that hides nothing too.
-    const std::optional<Call<Optimiser>>& named = model_.spec->method;
-    if (trainer_.hidden() || (named && named->plugin->suitability(job()) > 0 &&
-                              named->plugin->suitability({.parameters = 1, .largest_block = 1}) == 0)) {
-      minimise(*this);
-    } else {
-      trainer_.descend(frame_, Question::Goal::groups, [&](GradientObjective& objective) { minimise(objective); });
+  /// The maximum, with the repairs for rows that have none. If it is not `is_final`, the default method finds it
+  /// unseen.
+  void estimate(bool is_final) {
+    if (!trainer_.hidden() && !trainer_.has_learners()) return;
+    const auto optimise = [&] {
+      if (is_final ? choice_.route == Route::alternate : trainer_.hidden()) return minimise(*this, is_final);
+      trainer_.descend(frame_, Likelihood::seen, [&](GradientObjective& objective) { minimise(objective, is_final); });
+    };
+    optimise();
+    const auto is_settled = [&] {
+      const Termination end = model_.record.termination;
+      return end != Termination::stopped &&
+             (end != Termination::iteration_limit || options_.find("iterations") == nullptr);
+    };
+    if (is_settled() && trainer_.examine(is_final)) {
+      may_restart_ = false;
+      trainer_.descend(frame_, trainer_.hidden() ? Likelihood::expected : Likelihood::seen,
+                       trainer_.hidden() ? partial_step() : nullptr);
+      optimise();
+      if (is_final && is_settled()) trainer_.examine(true);
     }
   }
 
-  /// Runs the method that the model names, or else the most suitable.
-  void minimise(Objective& objective) {
-    const Job job = objective.job();
-    const std::optional<Call<Optimiser>>& named = model_.spec->method;
-    const std::vector<Named<Optimiser>> able = able_methods(job);
-    if (named && named->plugin->suitability(job) == 0) {
-      std::vector<std::string> names;
-      for (const auto& method : able) names.push_back(method.name());
-      model_.spec->fail(
-          named->syntax->head,
-          fmt::format("'{}' cannot fit this model, which {}", named->plugin.name(),
-                      job.hidden ? "has latent variables or missing cells to sum over"
-                                 : fmt::format("has {} and hides nothing", counted(job.parameters, "parameter"))),
-          "remove this line, or use " + dsl::list_names(names));
-    }
-    const Named<Optimiser>& method = named ? named->plugin : able.front();
-    model_.record.method = method.name();
-    model_.record.termination = method->minimise(objective, named ? named->options : Options(), *this);
+  void fit_jointly() {
+    const bool conditional = model_.spec->is_conditional();
+    trainer_.learn_everything();
+    trainer_.descend(frame_, conditional ? Likelihood::conditional : Likelihood::marginal,
+                     [&](GradientObjective& objective) {
+                       minimise(objective, true);
+                       Evaluation end;
+                       objective.evaluate(objective.theta(), Order::value, 1, end);
+                       if (conditional && model_.variables[model_.target].info.kind == Kind::category &&
+                           end.value < 1e-6 * weight()) {
+                         reporter_.note(
+                             "the classes are separable, so conditional training has no finite optimum and its "
+                             "probabilities are too sure; give the parameters priors");
+                         model_.record.termination = Termination::stalled;
+                       }
+                     });
   }
 
-  /// The best first; never empty.
-  [[nodiscard]] std::vector<Named<Optimiser>> able_methods(const Job& job) const {
-    std::vector<Named<Optimiser>> able;
-    for (const Registry::Entry& entry : registry_.entries()) {
-      if (entry.kind == PluginKind::method && Named<Optimiser>(entry)->suitability(job) > 0) able.emplace_back(entry);
+  void sample() {
+    trainer_.learn_everything();
+    trainer_.lift_repairs();
+    GradientObjective objective = trainer_.posterior(model_.spec->is_conditional() ? Likelihood::conditional
+                                                     : trainer_.hidden()           ? Likelihood::marginal
+                                                                                   : Likelihood::seen);
+    Evaluation start;
+    objective.evaluate(objective.theta(), Order::value, 1, start);
+    if (start.value == infinity) {
+      check_support(model_, frame_);
+      throw Error("the priors and the rows allow no common start; widen the bounds of the priors");
     }
-    if (able.empty()) throw Error("no loaded method can fit this model; check the installation with: gdm plugin list");
-    std::ranges::stable_sort(able, std::greater(), [&](const auto& method) { return method->suitability(job); });
-    return able;
+    minimise(objective, true);
+    adopt_draws(model_, objective, trainer_.learning_factors(), given_.seed, reporter_);
+  }
+
+  void minimise(Objective& objective, bool is_final) {
+    if (!is_final) {
+      Unwatched unwatched;
+      const Options enough{.written = {{"iterations", {.number = 200}}}};
+      methods_.best_for(objective.job())->minimise(objective, enough, unwatched);
+      return;
+    }
+    if (choice_.method->suitability(objective.job()) == 0) (void)methods_.choose(objective.job(), objective.job());
+    current_ = dynamic_cast<GradientObjective*>(&objective);
+    if (!started_) start_hooks();
+    model_.record.termination = choice_.method->minimise(objective, options_, *this);
+    current_ = nullptr;
   }
 
   /// Within EM a few steps are enough, since the next expectation moves the optimum anyway.
@@ -113,15 +157,13 @@ class Fitter final : Alternating, Monitor {
     return [this](GradientObjective& objective) {
       Unwatched unwatched;
       const Options few{.written = {{"iterations", {.number = 4}}}};
-      able_methods(objective.job()).front()->minimise(objective, few, unwatched);
+      methods_.best_for(objective.job())->minimise(objective, few, unwatched);
     };
   }
 
   [[nodiscard]] Job job() const override {
-    Job job{.rows = frame_.rows, .hidden = true};
-    for (const Factor& factor : model_.factors) {
-      for (const Value& value : factor.values) job.parameters += std::ssize(value.numbers);
-    }
+    Job job = trainer_.whole_job();
+    job.hidden = true;
     return job;
   }
   double expect(int every) override { return trainer_.expect(trainer_.has_learners() ? 1 : every); }
@@ -132,13 +174,13 @@ class Fitter final : Alternating, Monitor {
   void restart(int attempt) override {
     if (attempt > 0) reporter_.progress(fmt::format("fitting, start {}", attempt + 1), -1);
     const bool guesses = has_latents(model_) && frame_.rows > 0;
-    const Frame start = guesses ? guess_latents(model_, frame_, seed_, attempt) : frame_;
+    const Frame start = guesses ? guess_latents(model_, frame_, given_.seed, attempt) : frame_;
     trainer_.start(start, guesses);
-    if (trainer_.hidden()) trainer_.descend(start, Question::Goal::groups, partial_step());
+    if (trainer_.hidden()) trainer_.descend(start, Likelihood::seen, partial_step());
   }
 
   void weigh_unlabelled(double factor) override {
-    if (!may_restart_ || model_.variables[model_.target].origin == Variable::Origin::latent) return;
+    if (std::exchange(weighed_, true) || model_.variables[model_.target].origin == Variable::Origin::latent) return;
     const auto weights = std::make_shared<Column>(ColumnInfo(), frame_.rows);
     for (std::int64_t row = 0; row < frame_.rows; ++row) {
       weights->numbers(0)[row] = frame_.weight(row) * (frame_.columns[model_.target]->is_missing(row) ? factor : 1);
@@ -146,28 +188,65 @@ class Fitter final : Alternating, Monitor {
     frame_.weights = weights;
   }
 
+  [[nodiscard]] FitState state(double objective) {
+    return {.iteration = model_.record.iterations,
+            .objective = objective,
+            .elapsed = watch_.seconds(),
+            .theta = current_ != nullptr ? current_->theta() : std::span<double>(),
+            .options = &options_,
+            .method = choice_.route != Route::none ? &choice_.method.description : nullptr,
+            .fitted = [this] { return as_it_stands(); }};
+  }
+
+  [[nodiscard]] Model as_it_stands() const {
+    Model copy = model_;
+    if (current_ != nullptr) {
+      current_->commit(current_->theta(), nullptr, copy);
+      for (const int f : trainer_.learning_factors()) bind(copy, copy.factors[f]);
+      copy.record.termination = Termination::stopped;
+    }
+    complete_fit(copy, frame_);
+    return copy;
+  }
+
+  void start_hooks() {
+    started_ = true;
+    if (given_.hooks != nullptr) given_.hooks->on_start(state(trainer_.objective()));
+  }
+
   bool proceed(double objective) override {
     ++model_.record.iterations;
     reporter_.progress(fmt::format("fitting, iteration {}, objective {:.8g}", model_.record.iterations, objective), -1);
-    return hooks_ == nullptr || hooks_->on_iteration(state(objective));
+    return given_.hooks == nullptr || given_.hooks->on_iteration(state(objective));
+  }
+  bool proceed_after_batch(double objective) override {
+    return given_.hooks == nullptr || given_.hooks->on_batch(state(objective));
   }
 
   Model& model_;
   Frame& frame_;
-  const Registry& registry_;
-  Hooks* hooks_;
-  std::uint64_t seed_;
-  bool updates_;
-  bool may_restart_ = true;
+  Methods methods_;
+  FitOptions given_;
   Reporter& reporter_;
+  bool may_restart_;
+  bool weighed_ = false;
+  bool started_ = false;
   Stopwatch watch_;
   Trainer trainer_;
+  Methods::Choice choice_;
+  Options options_;
+  GradientObjective* current_ = nullptr;  // while the chosen method follows one
 };
 
 }  // namespace
 
 void run_fit(Model& model, Frame frame, const Registry& registry, const FitOptions& options, Reporter& reporter) {
   Fitter(model, frame, registry, options, reporter).run();
+}
+
+void check_method(Model& model, Frame frame, const Registry& registry) {
+  Reporter silent;
+  Fitter(model, frame, registry, {}, silent);
 }
 
 }  // namespace gdm

@@ -34,4 +34,13 @@ std::unique_ptr<Accumulator> FrameRows::pass(const Factory& make, int every) con
                        [](auto& earlier, auto& later) { earlier->merge(*later); });
 }
 
+Moments moments_of(const Frame& frame, int variable) {
+  struct Scan final : Accumulator {
+    void add(const Block& block, const Group& rows) override { moments.add(block.columns[0], rows); }
+    void merge(Accumulator& later) override { moments.merge(static_cast<Scan&>(later).moments); }
+    Moments moments;
+  };
+  return FrameRows(frame, {variable}).reduce<Scan>(1).moments;
+}
+
 }  // namespace gdm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gdm/moments.hpp>
 #include <gdm/rows.hpp>
 
 #include "model/frame.hpp"
@@ -23,5 +24,8 @@ class FrameRows final : public Rows {
   std::vector<int> columns_;
   Filter filter_;
 };
+
+/// Of a number's cells that are present, with the rows' weights.
+Moments moments_of(const Frame& frame, int variable);
 
 }  // namespace gdm

@@ -1,36 +1,55 @@
 #pragma once
 
-#include "infer/inference.hpp"
-#include "train/learner.hpp"
+#include "train/prior_layer.hpp"
+#include "train/row_loss.hpp"
 
 namespace gdm {
 
-/// Minus the log-posterior of the factors that need an optimiser. The model stays as it is meanwhile, so under EM
-/// this is the objective of one maximising step.
-class GradientObjective final : public Smooth {
+struct ObjectiveOptions {
+  Likelihood likelihood = Likelihood::seen;
+  Stage stage = Stage::mode;
+  bool expected = true;  // as in `Derivatives`
+  std::uint64_t seed = 0;
+};
+
+/// Minus the log-posterior of the factors that have a learner. It changes neither them nor the model unless asked to.
+class GradientObjective final : public Sampled {
  public:
-  /// `goal` says how rows reach the factors: by their observed parents, or with their posteriors.
-  GradientObjective(const Model& model, const Frame& frame, std::vector<Learner*> learners, Question::Goal goal);
+  GradientObjective(const Model& model, const Frame& frame, std::vector<Learner*> learners, ObjectiveOptions options);
 
   [[nodiscard]] Job job() const override;
   std::span<double> theta() override { return theta_; }
   [[nodiscard]] std::vector<int> blocks(Order order) const override;
   void evaluate(std::span<const double> theta, Order order, int every, Evaluation& out) override;
+  void evaluate_batch(std::span<const double> theta, std::int64_t first, std::int64_t count, Evaluation& out) override;
   [[nodiscard]] double row_weight() const override { return row_weight_; }
+  [[nodiscard]] std::vector<Kink> kinks() const override;
+  void in_parallel(int count, const std::function<void(int)>& work) override;
+  void keep(Draws kept) override { draws = std::move(kept); }
 
+  /// The Hessian of a lone regression at theta, with its residuals.
+  Evaluation examine(std::vector<Residuals>& residuals);
+  /// Writes the parameters at a theta into a model's factors, without binding them. `random` is as in `PriorLayer`.
+  void commit(std::span<const double> theta, Random* random, Model& into) const;
   /// Hands theta back to the learners.
   void settle();
 
+  Draws draws;
+
  private:
-  const Model& model_;
-  const Frame& frame_;
+  void evaluate(std::span<const double> theta, Order order, Selection rows, Evaluation& out,
+                std::vector<Residuals>* residuals = nullptr);
+  void add_hessian_by_differences(std::span<const double> theta, int every, Evaluation& out);
+  void centre_hierarchies();
+  [[nodiscard]] bool has_hessian() const;
+
+  std::int64_t rows_;
   std::vector<Learner*> learners_;
-  Question question_;
+  std::vector<PriorLayer> layers_;
+  ObjectiveOptions options_;
+  RowLoss loss_;
   std::vector<double> theta_;
   double row_weight_;
 };
-
-/// The sum of the rows' weights.
-double total_weight(const Frame& frame);
 
 }  // namespace gdm

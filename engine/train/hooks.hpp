@@ -1,11 +1,19 @@
 #pragma once
 
+#include "model/model.hpp"
+
 namespace gdm {
 
+/// Valid only during the call of a hook.
 struct FitState {
   int iteration = 0;     // the steps taken so far
   double objective = 0;  // minus the log-posterior, summed over the rows
   double elapsed = 0;    // seconds since the fit began
+  /// A hook may change these two. Theta is empty unless the method follows gradients.
+  std::span<double> theta;
+  Options* options = nullptr;
+  const Description* method = nullptr;  // null for a closed form
+  std::function<Model()> fitted;        // the model as it stands
 };
 
 /// What a fit calls as it goes, on the thread that started it. An exception from a hook ends the fit.
@@ -13,8 +21,9 @@ class Hooks {
  public:
   virtual ~Hooks() = default;
   virtual void on_start(const FitState& /*state*/) {}
-  /// Returns false to stop the fit and keep the parameters as they are.
+  /// These two return false to stop the fit and keep the parameters as they are.
   virtual bool on_iteration(const FitState& /*state*/) { return true; }
+  virtual bool on_batch(const FitState& /*state*/) { return true; }
   virtual void on_finish(const FitState& /*state*/) {}
 };
 

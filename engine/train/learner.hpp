@@ -1,16 +1,24 @@
 #pragma once
 
-// A factor whose estimate needs an optimiser, as a part of the objective.
+// A factor whose estimate needs an optimiser, as a part of the objective. It knows the rows and nothing of priors.
 
 #include "model/frame.hpp"
+#include "train/space.hpp"
 
 namespace gdm {
+
+/// Over the rows of one level: their weight, and the sum of their squared Pearson residuals.
+struct Residuals {
+  double weight = 0;
+  double squares = 0;
+};
 
 /// A learner's part of an `Evaluation`.
 struct EvaluationPart {
   double& value;
   std::span<double> gradient;
   std::span<double> curvature;
+  std::vector<Residuals>* residuals = nullptr;  // by level, from a regression with a dispersion
 };
 
 /// Sums the loss, which is minus the log-density, and its derivatives over a range of rows.
@@ -19,27 +27,44 @@ class LossSums {
   virtual ~LossSums() = default;
   virtual void add(const Block& block, Groups groups) = 0;
   virtual void merge(LossSums& later) = 0;
-  /// Adds to the value, and writes the derivatives over zeros.
+  /// Adds to `out`.
   virtual void collect(EvaluationPart out) = 0;
 };
 
+/// Gives a weight that training had no row for, under its prior.
+using Unseen = std::function<double(const PriorSpec&)>;
+
+/// Its const methods are called from many threads at once.
 class Learner {
  public:
+  using MakeSums = std::function<std::unique_ptr<LossSums>()>;
+
   explicit Learner(int factor_index) : factor(factor_index) {}
   virtual ~Learner() = default;
 
-  /// As in `Smooth::blocks`.
+  /// As in `Smooth::blocks`. Without `has_hessian`, only `Order::diagonal` is ever asked for.
   [[nodiscard]] virtual std::vector<int> blocks(Order order) const = 0;
-  /// Makes `at` the point for the three methods below.
-  virtual void set(std::span<const double> at) = 0;
-  [[nodiscard]] virtual std::unique_ptr<LossSums> sums(Order order) const = 0;
-  /// Adds the part of the loss that does not come from rows.
-  virtual void add_penalty(Order order, EvaluationPart out) const = 0;
+  [[nodiscard]] virtual bool has_hessian() const = 0;
+  /// `expected` is as in `Derivatives`. `z` outlives the result.
+  [[nodiscard]] virtual MakeSums sums_at(std::span<const double> z, Order order, bool expected) const = 0;
+  /// Adds the loss of what is made up: pseudo-counts and repairs.
+  virtual void add_penalty(std::span<const double> z, Order order, EvaluationPart out) const = 0;
   /// Writes the parameters into the factor.
-  virtual void commit(Factor& into) const = 0;
+  virtual void commit(std::span<const double> z, const Unseen& unseen, Factor& into) const = 0;
+  /// Moves to the parameters of a bound factor of the same density, as far as they suit.
+  virtual void move_to(const Factor& other) = 0;
+  /// Drops the repairs of collapsed scales, for a posterior whose priors make them needless.
+  virtual void lift_repairs() {}
 
   int factor;
-  std::vector<double> theta;
+  Space space;
 };
+
+/// Where each element of the diagonal is, in square blocks that follow one another.
+std::vector<std::size_t> diagonal_places(const std::vector<int>& sides);
+std::size_t curvature_size(const std::vector<int>& sides);
+
+/// For each of a factor's columns, the size of a typical step in a location.
+std::vector<double> column_scales(const Frame& frame, const Factor& factor);
 
 }  // namespace gdm

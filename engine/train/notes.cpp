@@ -31,19 +31,58 @@ std::string_view wording(Finding::What what) {
 }
 
 std::string subject(const Model& model, const Factor& factor, const Finding& finding) {
-  const std::vector<int>& columns = factor.is_regression() ? factor.inputs : factor.children;
+  const std::vector<int>& columns =
+      factor.is_regression() && finding.what != Finding::What::no_spread ? factor.inputs : factor.children;
   if (finding.what == Finding::What::copied_level) {
     const ColumnInfo& input = model.variables[columns[finding.column]].info;
     return quote(input.name + '=' + (finding.level < std::ssize(input.levels) ? input.levels[finding.level] : ""));
   }
   std::string text = finding.column == Finding::all ? "(" + dsl::list_names(model.names(columns), 6) + ")"
                                                     : "'" + model.variables[columns[finding.column]].info.name + "'";
-  const int level = factor.is_regression() ? 0 : finding.level;
+  const int level = finding.level;
   if (level == Finding::all || factor.parents.empty()) return text;
   return text + " for " + model.combination_name(factor, factor.combination(level));
 }
 
+std::string response_name(const Model& model, const Factor& factor, int level) {
+  return fmt::format(
+      "'{}'{}", model.variables[factor.children[0]].info.name,
+      factor.parents.empty() || level < 0 ? "" : " for " + model.combination_name(factor, factor.combination(level)));
+}
+
 }  // namespace
+
+void note_absent_levels(const Model& model, const Factor& factor, const RegressionLearner& learner,
+                        Reporter& reporter) {
+  for (const auto& [level, absent] : learner.absent_levels()) {
+    reporter.note(
+        fmt::format("no row of {} has the level {}, which is separation: {} that have no prior{} get normal(0, {})",
+                    response_name(model, factor, level), dsl::list_names(absent),
+                    learner.separated().contains(level) ? "the intercept, and the weights of the standardised inputs"
+                                                        : "the steps of the cuts from their start",
+                    learner.separated().contains(level) ? "," : "", RegressionLearner::repair_sd));
+  }
+}
+
+void note_separation(const Model& model, const Frame& frame, const RegressionLearner& learner,
+                     const std::vector<std::size_t>& diverging, Reporter& reporter) {
+  const Factor& factor = model.factors[learner.factor];
+  std::map<int, std::set<int>> inputs;  // by level
+  for (const std::size_t element : diverging)
+    inputs[learner.level_of(element)].insert(learner.weights()[element].input);
+  for (const auto& [level, own] : inputs) {
+    std::vector<std::string> names;
+    for (const int input : own) {
+      const Column& column = *frame.columns[factor.inputs[input]];
+      names.push_back(fmt::format("'{}'{}", column.info.name, column.missing > 0 ? " or its missing cells" : ""));
+    }
+    reporter.note(
+        fmt::format("{} of {} are separated by {}, so no finite weights are best: the weights of the standardised "
+                    "inputs get the prior normal(0, {})",
+                    factor.layout.columns[0].kind == Kind::category ? "levels" : "the extreme counts",
+                    response_name(model, factor, level), dsl::list_names(names), RegressionLearner::repair_sd));
+  }
+}
 
 void note_findings(const Model& model, const std::vector<std::set<Finding>>& findings, Reporter& reporter) {
   std::map<std::string_view, std::vector<std::string>> subjects;

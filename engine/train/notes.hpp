@@ -2,7 +2,7 @@
 
 // The wording of what a fit found in its rows.
 
-#include "model/frame.hpp"
+#include "train/regression_learner.hpp"
 
 namespace gdm {
 
@@ -11,5 +11,10 @@ void note_findings(const Model& model, const std::vector<std::set<Finding>>& fin
 
 /// Says so if the fit did not converge.
 void note_termination(const FitRecord& record, Reporter& reporter);
+
+/// For a response that lacks a level, and for weights that `find_separation` found.
+void note_absent_levels(const Model& model, const Factor& factor, const RegressionLearner& learner, Reporter& reporter);
+void note_separation(const Model& model, const Frame& frame, const RegressionLearner& learner,
+                     const std::vector<std::size_t>& diverging, Reporter& reporter);
 
 }  // namespace gdm

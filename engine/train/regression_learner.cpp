@@ -2,191 +2,353 @@
 
 #include <fmt/format.h>
 
-#include <gdm/moments.hpp>
-#include <gdm/panel_store.hpp>
-
+#include "model/coordinates.hpp"
 #include "model/regression.hpp"
-#include "train/frame_rows.hpp"
+#include "train/level_sums.hpp"
 
 namespace gdm {
 namespace {
 
-/// Keeps the rows that have a response, or may have a hidden one, and that may be at this factor's level.
-FrameRows::Filter rows_of(const Model& model, const Frame& frame, const Factor& factor) {
-  const int child = factor.children[0];
-  const bool needs_response = frame.columns[child]->missing > 0 && !model.variables[child].parent;
-  if (!needs_response && factor.combinations.empty()) return {};
-  const std::vector<int> levels = model.parent_levels(factor, factor.combination(0));
-  return [&frame, &factor, child, needs_response, levels](std::int64_t block, std::span<bool> counts) {
-    for (int row = 0; row < std::ssize(counts) && needs_response; ++row)
-      counts[row] = !frame.columns[child]->blocks[block].missing(row);
-    for (std::size_t p = 0; p < levels.size(); ++p) {
-      const std::int32_t* codes = frame.columns[factor.parents[p]]->blocks[block].codes;
-      for (int row = 0; row < std::ssize(counts); ++row)
-        counts[row] = counts[row] && (codes[row] < 0 || codes[row] == levels[p]);
-    }
-  };
-}
+/// A scale that has shrunk by e^23, which is 1e10, has met nothing but rounding.
+constexpr double collapse = 23;
 
-struct LevelsSeen final : Accumulator {
-  explicit LevelsSeen(int levels) : seen(levels - unseen_code) {}
-  void add(const Block& block, const Group& rows) override {
-    for (int i = 0; i < rows.size; ++i) seen[block.columns[0].codes[rows.row(i)] - unseen_code] = 1;
+Values for_all_levels(const Factor& factor, const Values& one_level) {
+  Values values = factor.values;
+  for (std::size_t p = 0; p < values.size(); ++p) {
+    for (std::size_t i = 0; i < values[p].numbers.size() && values[p].role != Role::fixed; ++i)
+      values[p].numbers[i] = one_level[p].numbers[i % values[p].size];
   }
-  void merge(Accumulator& later) override {
-    std::ranges::transform(seen, static_cast<LevelsSeen&>(later).seen, seen.begin(), std::bit_or());
-  }
-  std::vector<int> seen;
-};
+  return values;
+}
 
 }  // namespace
 
 class RegressionLearner::Sums final : public LossSums {
  public:
-  Sums(const RegressionLearner& learner, Order order)
-      : learner_(learner),
-        link_(learner.spec_.link.as<CurvedLink>()),
-        tape_(learner.predictor_->tape(order)),
-        firsts_(order >= Order::gradient ? learner.width_ : 0),
-        seconds_(order == Order::hessian    ? triangle_size(learner.width_)
-                 : order == Order::diagonal ? learner.width_
-                                            : 0),
-        store_(4 + learner.width_ + firsts_ + seconds_),
-        outputs_(store_.panel().from(4)),
-        derivatives_{.order = order,
-                     .value = store_.panel()[0],
-                     .first = outputs_.from(learner.width_),
-                     .second = outputs_.from(learner.width_ + firsts_)} {}
+  Sums(const RegressionLearner& learner, std::span<const double> z, const Values& values, Order order, bool expected)
+      : learner_(learner), z_(z), values_(values), order_(order), expected_(expected) {}
 
   void add(const Block& block, Groups groups) override {
-    if (groups.empty()) return;
-    const int rows = block.rows;
-    double* __restrict weights = store_.panel()[1];
-    std::fill_n(weights, rows, 0.0);
     for (const Group& group : groups) {
-      if (group.rows == nullptr && group.weights == nullptr) {
-        std::fill_n(weights, rows, 1.0);
-      } else {
-        for (int i = 0; i < group.size; ++i) weights[group.row(i)] += group.weight(group.row(i));
-      }
+      if (group.size > 0)
+        levels_.try_emplace(group.level, learner_, group.level, z_, values_, order_, expected_)
+            .first->second.add(block, group);
     }
-    const Cells& response = block.columns[0];
-    for (int row = 0; row < rows && !response.complete; ++row) weights[row] = response.missing(row) ? 0 : weights[row];
-
-    tape_->forward({.rows = rows, .columns = block.columns.subspan(1)}, outputs_);
-    const Panel bend = store_.panel().from(2);
-    if (link_ != nullptr) link_->apply(rows, outputs_[0], bend[0], bend[1]);
-    learner_.response_.differentiate(response, rows, outputs_, learner_.width_, derivatives_);
-    loss_ -= weighted_sum(derivatives_.value, weights, rows);
-    if (firsts_ == 0) return;
-    if (link_ != nullptr) chain(rows, bend[0], bend[1]);
-    for (std::ptrdiff_t c = 0; c < firsts_ + seconds_; ++c) {
-      double* __restrict column = derivatives_.first[c];
-      for (int row = 0; row < rows; ++row) column[row] = weights[row] > 0 ? -weights[row] * column[row] : 0;
-      std::fill(column + rows, column + block_rows, 0.0);
-    }
-    tape_->backward(derivatives_.first, derivatives_.second);
   }
 
   void merge(LossSums& later) override {
-    auto& other = static_cast<Sums&>(later);
-    loss_ += other.loss_;
-    tape_->merge(*other.tape_);
+    auto& others = static_cast<Sums&>(later).levels_;
+    levels_.merge(others);
+    for (auto& [level, sums] : others) levels_.at(level).merge(sums);
   }
 
   void collect(EvaluationPart out) override {
-    out.value += loss_;
-    if (firsts_ > 0) tape_->collect(out.gradient, out.curvature);
+    if (out.residuals != nullptr) out.residuals->resize(learner_.levels_);
+    const std::vector<int> sides =
+        order_ == Order::hessian && !learner_.is_one_block() ? learner_.blocks(order_) : std::vector<int>();
+    const std::vector<std::size_t> diagonal = diagonal_places(sides);
+    for (auto& [level, sums] : levels_) sums.collect(out, diagonal);
   }
 
  private:
-  /// From derivatives by the coordinate to derivatives by the predictor's output.
-  void chain(int rows, const double* slope, const double* curve) {
-    double* first = derivatives_.first[0];
-    double* second = derivatives_.second[0];
-    for (int row = 0; row < rows && seconds_ > 0; ++row)
-      second[row] = second[row] * slope[row] * slope[row] + first[row] * curve[row];
-    for (int row = 0; row < rows; ++row) first[row] *= slope[row];
-  }
-
   const RegressionLearner& learner_;
-  const CurvedLink* link_;
-  std::unique_ptr<Tape> tape_;
-  std::ptrdiff_t firsts_;
-  std::ptrdiff_t seconds_;
-  PanelStore store_;  // values, weights, the link's two derivatives, outputs, first and second derivatives
-  Panel outputs_;
-  Derivatives derivatives_;
-  double loss_ = 0;
+  std::span<const double> z_;
+  const Values& values_;
+  Order order_;
+  bool expected_;
+  std::map<int, LevelSums> levels_;
 };
 
-RegressionLearner::RegressionLearner(const Model& model, const Frame& frame, int index, bool separated,
+RegressionLearner::RegressionLearner(Model& model, const Frame& frame, int index, std::set<int> separated,
                                      std::set<Finding>& findings)
     : Learner(index),
-      spec_(*model.factors[index].line->regression),
-      response_(*model.factors[index].density().as<Response>()),
-      width_(static_cast<int>(model.factors[index].values[spec_.parameter].size)),
-      separated_(separated) {
-  const Factor& source = model.factors[index];
-  const Variable& response = model.variables[source.children[0]];
-  const FrameRows::Filter filter = rows_of(model, frame, source);
-  const std::vector<int> seen = FrameRows(frame, source.children, filter).reduce<LevelsSeen>(1, response.levels()).seen;
-  for (int level = 0; level < response.levels() && response.origin != Variable::Origin::latent; ++level) {
-    if (seen[level - unseen_code] == 0 && frame.rows > 0) absent_levels_.push_back(response.info.levels[level]);
+      line_(*model.factors[index].line),
+      response_(model.factors[index].response()),
+      levels_(model.factors[index].layout.levels),
+      separated_(std::move(separated)) {
+  Factor& source = model.factors[index];
+  const RegressionStart start = start_regression(model, frame, source);
+  if (line_.learns() && line_.written_priors().size() < std::max<std::size_t>(2 * line_.predictors.size(), 1))
+    absent_levels_ = start.absent_levels;
+  for (const auto& [level, names] : absent_levels_) {
+    if (!cuts()) separated_.insert(level);
   }
-
-  PredictorLayout layout = predictor_layout(model, source);
-  layout.separated = separated_ = separated || !absent_levels_.empty();
-  const auto* training = spec_.predictor.plugin.as<Training>();
-  if (training == nullptr)
-    model.spec->fail(spec_.predictor.syntax->head,
-                     "a predictor that does not learn from gradients is not supported yet");
-  predictor_ = pointing_at(model.spec->program.source, spec_.predictor, [&] {
-    return training->prepare(layout, FrameRows(frame, source.inputs, filter), findings);
-  });
-  theta.resize(weights().size());
-  if (response.levels() < 2 ||
-      (!theta.empty() && source.parents.empty() && response.levels() - std::ssize(absent_levels_) < 2)) {
-    model.spec->fail(response.span, fmt::format("'{}' has only one level in the training rows", response.info.name),
-                     "a classifier needs rows of at least two levels");
+  rows_ = std::make_unique<RowParameters>(model, source);
+  free_ = std::make_unique<FreeValues>(source, for_all_levels(source, start.values), start.scales);
+  for (int p = 0; p < std::ssize(source.values); ++p) {
+    roles_.push_back(source.values[p].role);
+    const bool has_units = line_.parameters()[p].domain == real && !rows_->is_bent(p);
+    scales_.push_back(has_units ? std::ranges::min(start.scales) : 1);
+  }
+  for (int level = -1; level < levels_; ++level) {
+    add_pieces(model, frame, level, start, findings);
+    level_starts_.push_back(pieces_.size());
+    if (level < 0) shared_ = space.z.size();
+  }
+  std::size_t curvature = 0;
+  for (Piece& piece : pieces_) {
+    piece.curvature = curvature;
+    curvature += piece.trainable ? curvature_size(piece.trainable->blocks(Order::diagonal)) : piece.count;
   }
 }
 
-void RegressionLearner::set(std::span<const double> at) {
-  at_.assign(at.begin(), at.end());
-  predictor_->set(at);
+std::optional<int> RegressionLearner::cuts() const {
+  const auto found = std::ranges::find(line_.parameters(), increasing, &Parameter::domain);
+  return found == line_.parameters().end() ? std::nullopt
+                                           : std::optional(static_cast<int>(found - line_.parameters().begin()));
 }
 
-std::unique_ptr<LossSums> RegressionLearner::sums(Order order) const { return std::make_unique<Sums>(*this, order); }
+/// A constant can move to learned cuts or to another predictor's intercept, if the model says nothing about those.
+PredictorLayout::Intercept RegressionLearner::intercept_of(int predictor) const {
+  using enum PredictorLayout::Intercept;
+  const PredictorSpec& spec = line_.predictors[predictor];
+  if (spec.has_intercept) return own;
+  for (const PredictorSpec& other : line_.predictors) {
+    if (other.parameter == spec.parameter && other.has_intercept)
+      return other.call.spans.contains("intercept") ? elsewhere : movable;
+  }
+  const int p = cuts().value_or(0);
+  return !line_.priors[p] && !rows_->is_bent(spec.parameter) && (levels_ == 1 || roles_[p] == roles_[spec.parameter])
+             ? movable
+             : elsewhere;
+}
+
+void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int level, const RegressionStart& start,
+                                   std::set<Finding>& findings) {
+  const Factor& source = model.factors[factor];
+  const std::size_t first_unknown = space.unknowns.size();
+  const Role role = level < 0 ? Role::shared : Role::learned;
+  for (int k = 0; k < std::ssize(line_.predictors); ++k) {
+    const PredictorSpec& spec = line_.predictors[k];
+    const int p = spec.parameter;
+    if (roles_[p] != role) continue;
+    PredictorLayout layout = predictor_layout(model, source, k);
+    layout.separated = separated_.contains(level);
+    layout.intercept = intercept_of(k);
+    layout.scale = scales_[p];
+    double offsets = line_.formulas[p]->constant;
+    for (std::size_t o = 0; o < source.offset_means.size(); ++o)
+      offsets += line_.offsets[o].parameter == p ? line_.offsets[o].sign * source.offset_means[o] : 0;
+    for (const double coordinate : to_coordinates(line_.parameters()[p].domain, start.values[p].numbers)) {
+      if (!layout.relative)
+        layout.start.push_back(std::isfinite(coordinate) ? rows_->sum_for(p, coordinate) - offsets : 0);
+    }
+    if (absent_levels_.contains(level)) layout.start.clear();
+
+    const auto* training = spec.call.plugin.as<Training>();
+    if (training == nullptr)
+      model.spec->fail(spec.call.syntax->head, "a predictor that does not learn from gradients is not supported yet");
+    std::set<Finding> own;
+    std::shared_ptr<const Trainable> trainable = pointing_at(model.spec->program.source, spec.call, [&] {
+      return training->prepare(layout, FrameRows(frame, source.inputs_of(k), rows_of(model, frame, source, level)),
+                               own);
+    });
+    const int first_input = k > 0 ? source.input_ends[k - 1] : 0;
+    for (Finding finding : own) {
+      finding.column += first_input;
+      if (finding.what != Finding::What::copied_level) finding.level = level;
+      findings.insert(finding);
+    }
+    for (Weight weight : trainable->weights()) {
+      weight.input += weight.input >= 0 ? first_input : 0;
+      weights_.push_back(weight);
+    }
+    pieces_.push_back({.parameter = p,
+                       .predictor = k,
+                       .trainable = trainable,
+                       .first = space.z.size(),
+                       .count = trainable->weights().size()});
+    space.add_weights(trainable->weights(), spec.priors);
+  }
+  free_->add(level, space);
+  for (int p = 0; p < std::ssize(roles_); ++p) {
+    const std::optional<std::size_t> place = roles_[p] == role ? free_->find(p, level) : std::nullopt;
+    if (place)
+      pieces_.push_back({.parameter = p,
+                         .trainable = {},
+                         .first = space.unknowns[*place].first,
+                         .count = space.unknowns[*place].count});
+  }
+  weights_.resize(space.z.size(), {.reach = 0});
+  for (const Unknown& unknown : std::span(space.unknowns).subspan(first_unknown)) {
+    for (std::size_t i = unknown.first; i < unknown.first + unknown.count && unknown.prior == nullptr; ++i) {
+      const double spread = weights_[i].spread;
+      if (spread > 0 ? separated_.contains(level) : absent_levels_.contains(level))
+        repairs_[i] = std::pow((spread > 0 ? spread : 1) / repair_sd, 2);
+    }
+  }
+}
+
+std::span<const RegressionLearner::Piece> RegressionLearner::own_pieces(int level) const {
+  return {pieces_.data() + (level < 0 ? 0 : level_starts_[level]), pieces_.data() + level_starts_[level + 1]};
+}
+
+int RegressionLearner::level_of(std::size_t element) const {
+  const auto piece =
+      std::ranges::find_if(pieces_, [&](const Piece& each) { return element < each.first + each.count; });
+  return static_cast<int>(std::ranges::upper_bound(level_starts_, static_cast<std::size_t>(piece - pieces_.begin())) -
+                          level_starts_.begin()) -
+         1;
+}
+
+std::vector<double> RegressionLearner::z_for(const std::vector<Term>& terms) const {
+  std::vector<double> z = space.z;
+  for (const Piece& piece : pieces_) {
+    if (piece.trainable)
+      std::ranges::copy(piece.trainable->theta_for(terms), z.begin() + static_cast<std::ptrdiff_t>(piece.first));
+  }
+  return z;
+}
+
+std::vector<const RegressionLearner::Piece*> RegressionLearner::pieces_of(int level) const {
+  std::vector<const Piece*> pieces;
+  for (const int own : {-1, level}) {
+    for (const Piece& piece : own_pieces(own)) pieces.push_back(&piece);
+  }
+  return pieces;
+}
+
+bool RegressionLearner::has_hessian() const { return response_ != nullptr && is_linear(); }
+
+bool RegressionLearner::is_linear() const {
+  return std::ranges::all_of(pieces_,
+                             [](const Piece& piece) { return !piece.trainable || piece.trainable->is_linear(); });
+}
+
+std::vector<int> RegressionLearner::blocks(Order order) const {
+  std::vector<int> sides;
+  if (order != Order::hessian) {
+    for (const Piece& piece : pieces_)
+      std::ranges::copy(piece.trainable ? piece.trainable->blocks(order) : std::vector<int>(piece.count, 1),
+                        std::back_inserter(sides));
+  } else if (is_one_block()) {
+    sides.push_back(static_cast<int>(space.z.size()));
+  } else {
+    for (int level = 0; level < levels_; ++level) {
+      sides.push_back(0);
+      for (const Piece* piece : pieces_of(level)) sides.back() += static_cast<int>(piece->count);
+    }
+  }
+  std::erase(sides, 0);
+  return sides;
+}
+
+Learner::MakeSums RegressionLearner::sums_at(std::span<const double> z, Order order, bool expected) const {
+  return [=, this, values = free_->at(space, z)] { return std::make_unique<Sums>(*this, z, values, order, expected); };
+}
 
 bool RegressionLearner::may_diverge() const {
-  return !separated_ && std::ranges::any_of(weights(), [&](const Weight& weight) {
-    return weight.spread > 0 && spec_.priors[weight.parameter].density == nullptr;
+  const Domain support = line_.density.plugin->support();
+  if (support != count && !is_categorical(support)) return false;
+  return std::ranges::any_of(space.unknowns, [&](const Unknown& unknown) {
+    return unknown.prior == nullptr && unknown.count > 0 && weights_[unknown.first].spread > 0 &&
+           !repairs_.contains(unknown.first);
   });
 }
 
-void RegressionLearner::add_penalty(Order order, EvaluationPart out) const {
-  std::size_t index = 0;
-  std::size_t block_start = 0;
-  for (const std::size_t side : blocks(order)) {
-    for (std::size_t i = 0; i < side; ++i, ++index) {
-      const Weight& weight = weights()[index];
-      const PriorSpec& prior = spec_.priors[weight.parameter];
-      double unit = weight.unit;
-      Prior::Curve curve{};
-      if (prior.density != nullptr) {
-        const double x = at_[index] * unit;
-        prior.density->log_prior(prior.parameters, {&x, 1}, {&curve, 1});
-      } else if (weight.spread > 0 ? separated_ : !absent_levels_.empty()) {
-        unit = (weight.spread > 0 ? weight.spread : 1) / repair_sd;
-        const double z = at_[index] * unit;
-        curve = {.value = -z * z / 2, .first = -z, .second = -1};
-      }
-      out.value -= curve.value;
-      if (order >= Order::gradient) out.gradient[index] -= curve.first * unit;
-      if (order >= Order::diagonal) out.curvature[block_start + i * side + i] -= curve.second * unit * unit;
+bool RegressionLearner::has_dispersion() const {
+  const std::optional<int> p = response_ != nullptr ? response_->dispersion() : std::nullopt;
+  return p && line_.written_priors().empty() && free_->find(*p, 0) &&
+         (levels_ == 1 || shared_ == 0 || roles_[*p] == Role::shared);
+}
+
+bool RegressionLearner::repair_collapse(std::set<Finding>& findings) {
+  const Domain support = line_.density.plugin->support();
+  const std::size_t known = collapsed_.size();
+  for (int level = 0; level < levels_ && support != count && !is_categorical(support); ++level) {
+    for (const Piece* piece : pieces_of(level)) {
+      if (piece->trainable || line_.parameters()[piece->parameter].domain != positive || piece->count != 1) continue;
+      double& z = space.z[piece->first];
+      const bool is_precision = z > 2 * collapse && response_ != nullptr && response_->dispersion() == piece->parameter;
+      if (!(z < -collapse) && !is_precision) continue;
+      collapsed_[piece->first] = is_precision ? 1 : -2;
+      findings.insert(
+          {.what = Finding::What::no_spread, .column = 0, .level = piece->first < shared_ ? Finding::all : level});
+      z = 0;
     }
-    block_start += side * side;
+  }
+  return collapsed_.size() > known;
+}
+
+void RegressionLearner::add_penalty(std::span<const double> z, Order order, EvaluationPart out) const {
+  if (repairs_.empty() && collapsed_.empty()) return;
+  const std::vector<std::size_t> diagonal =
+      order >= Order::diagonal ? diagonal_places(blocks(order)) : std::vector<std::size_t>();
+  const auto add = [&](std::size_t i, double value, double first, double second) {
+    out.value += value;
+    if (order >= Order::gradient) out.gradient[i] += first;
+    if (order >= Order::diagonal) out.curvature[diagonal[i]] += second;
+  };
+  for (const auto& [i, precision] : repairs_) add(i, precision * z[i] * z[i] / 2, precision * z[i], precision);
+  // The loss of a normal row that lies as far out as the response's own spread, at a precision of e^t times that.
+  for (const auto& [i, power] : collapsed_) {
+    const double t = power * z[i];
+    add(i, (std::exp(t) - t) / 2, power * std::expm1(t) / 2, power * power * std::exp(t) / 2);
+  }
+}
+
+void RegressionLearner::commit(std::span<const double> z, const Unseen& unseen, Factor& into) const {
+  into.values = free_->at(space, z);
+  for (int level = -1; level < levels_; ++level) {
+    const std::span<const Piece> pieces = own_pieces(level);
+    std::map<int, std::vector<double>> dropped;  // by parameter
+    for (const Piece& piece : pieces) {
+      if (!piece.trainable || intercept_of(piece.predictor) != PredictorLayout::Intercept::movable) continue;
+      const std::vector<double> own = piece.trainable->dropped_intercepts(z.subspan(piece.first, piece.count));
+      dropped[piece.parameter].resize(rows_->width(piece.parameter));
+      std::ranges::transform(own, dropped[piece.parameter], dropped[piece.parameter].begin(), std::plus());
+    }
+    for (const Piece& piece : pieces) {
+      if (!piece.trainable) continue;
+      const PredictorSpec& spec = line_.predictors[piece.predictor];
+      Completion completion{.unseen = [&](int parameter) { return unseen(*spec.priors[parameter]); },
+                            .extra_intercepts = {}};
+      if (spec.has_intercept) completion.extra_intercepts = std::exchange(dropped[piece.parameter], {});
+      into.predictors[piece.predictor][std::max(level, 0)] =
+          piece.trainable->state(z.subspan(piece.first, piece.count), completion);
+    }
+    for (const auto& [parameter, rest] : dropped) {
+      if (rest.empty()) continue;
+      for (double& cut : into.values[cuts().value_or(0)].at(std::max(level, 0))) cut -= rest[0];
+    }
+  }
+}
+
+void RegressionLearner::move_to(const Factor& other) {
+  free_->move_to(other.values, space);
+  if (!other.regression || other.layout.levels != levels_) return;
+  for (int level = 0; level < levels_; ++level) {
+    for (const Piece* piece : pieces_of(level)) {
+      if (!piece->trainable) continue;
+      std::vector<Term> terms;
+      for (int k = 0; k < std::ssize(other.line->predictors); ++k) {
+        const PredictorSpec& spec = other.line->predictors[k];
+        if (spec.parameter == piece->parameter &&
+            spec.call.plugin.name() == line_.predictors[piece->predictor].call.plugin.name())
+          std::ranges::move(other.regression->function(k, level).terms(), std::back_inserter(terms));
+      }
+      if (!terms.empty())
+        std::ranges::copy(piece->trainable->theta_for(terms),
+                          space.z.begin() + static_cast<std::ptrdiff_t>(piece->first));
+    }
+  }
+  // Take back what `commit` would move from one part to another, so that the sums are those of `other`.
+  for (int level = -1; level < levels_; ++level) {
+    const std::span<const Piece> pieces = own_pieces(level);
+    for (const Piece& piece : pieces) {
+      if (!piece.trainable || intercept_of(piece.predictor) != PredictorLayout::Intercept::movable) continue;
+      const std::vector<double> dropped =
+          piece.trainable->dropped_intercepts(std::span(space.z).subspan(piece.first, piece.count));
+      for (const Piece& taker : pieces) {
+        const bool is_cuts = !taker.trainable && taker.parameter == cuts();
+        const bool is_owner =
+            taker.trainable && taker.parameter == piece.parameter && line_.predictors[taker.predictor].has_intercept;
+        if (is_cuts && !dropped.empty()) space.z[taker.first] += dropped[0] / space.units[taker.first];
+        for (std::size_t i = taker.first; i < taker.first + taker.count && is_owner && !dropped.empty(); ++i) {
+          if (weights_[i].input < 0) space.z[i] -= dropped[weights_[i].output] / space.units[i];
+        }
+      }
+    }
   }
 }
 

@@ -29,6 +29,8 @@ void check_update(const Spec& spec, const Model& earlier) {
     refuse("the earlier fit is of another model");
   if (!earlier.record.method.empty())
     refuse(fmt::format("the earlier fit was iterative, by {}", earlier.record.method));
+  if (std::ranges::any_of(spec.lines, [](const Line& line) { return line.is_regression(); }))
+    refuse("the model has a regression");
   for (const Derivation& derivation : earlier.derivations) {
     const Call<Feature>* call = derivation.feature;
     if (call != nullptr && !call->plugin->incremental(call->options))

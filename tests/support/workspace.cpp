@@ -6,7 +6,7 @@
 #include <numbers>
 #include <sstream>
 
-#include "api/parameters.hpp"
+#include "model/parameters.hpp"
 
 namespace gdm::test {
 

@@ -64,6 +64,24 @@ void DesignBlock::load(const Design& design, const Block& block) {
     std::transform(out, out + rows, out, [=](double cell) { return std::isnan(cell) ? fill : cell; });
   }
   if (design.features > design.dense) load_sparse(design, block);
+  if (design.basis.empty()) return;
+  const std::vector<double> no_bias(design.dense);
+  gdm::multiply(panel, design.dense, rows, design.basis.data(), no_bias.data(), design.dense,
+                spare_.reserve(design.dense));
+  std::swap(dense_, spare_);
+}
+
+void DesignBlock::expand(const Design& design, std::span<const int> columns, Panel out) {
+  for (int f = 0; f < design.features; ++f) {
+    if (columns[f] < 0) continue;
+    std::fill_n(out[columns[f]], padded(rows), 0.0);
+    if (f < design.dense) std::copy_n(dense()[f], rows, out[columns[f]]);
+  }
+  for (int row = 0; row < rows && design.features > design.dense; ++row) {
+    for (const Entry entry : sparse(row)) {
+      if (columns[entry.feature] >= 0) out[columns[entry.feature]][row] = entry.value;
+    }
+  }
 }
 
 void DesignBlock::load_sparse(const Design& design, const Block& block) {
@@ -89,8 +107,7 @@ void DesignBlock::load_sparse(const Design& design, const Block& block) {
     const Cells& cells = block.columns[i];
     for (int row = 0; row < rows && cells.starts != nullptr; ++row) {
       for (auto e = cells.starts[row]; e < cells.starts[row + 1]; ++e) {
-        *next[row]++ = {.feature = design.inputs[i].first + cells.codes[e],
-                        .value = static_cast<float>(cells.numbers[e])};
+        *next[row]++ = {.feature = design.inputs[i].first + cells.codes[e], .value = cells.numbers[e]};
       }
     }
   }

@@ -32,6 +32,8 @@ struct Design {
   std::vector<Input> inputs;
   int dense = 1;
   int features = 0;
+  /// In training only: the dense features are replaced by their products with this matrix, stored by row, if any.
+  std::vector<double> basis;
 };
 
 inline std::string missing_term(const ColumnInfo& number) { return "missing(" + number.name + ")"; }
@@ -42,14 +44,17 @@ double intercept_at_zero(const Design& design, const std::vector<double>& weight
 /// The features of one block's rows.
 class DesignBlock {
  public:
-  struct Entry {
+  struct [[gnu::packed]] Entry {  // a quarter less memory is worth a twentieth of a pass
     std::int32_t feature;
-    float value;  // a count, which is exact up to 16 million; half the size is worth a tenth of a pass
+    double value;
   };
 
   void load(const Design& design, const Block& block);
   /// out[k] = the sum over the features of weights[feature * outputs + k] times the feature.
   void multiply(const Design& design, const double* weights, int outputs, Panel out);
+
+  /// Writes the features that have a place in `columns`, by feature, or else -1, as padded columns.
+  void expand(const Design& design, std::span<const int> columns, Panel out);
 
   /// A row's sparse features, in increasing order.
   [[nodiscard]] std::span<const Entry> sparse(int row) const {
@@ -63,6 +68,7 @@ class DesignBlock {
   void load_sparse(const Design& design, const Block& block);
 
   PanelStore dense_;
+  PanelStore spare_;
   std::vector<Entry> entries_;
   std::vector<std::size_t> starts_;
 };

@@ -24,8 +24,15 @@ class LinearFunction final : public Function {
         design_(saved_design(layout, state)),
         outputs_(static_cast<int>(layout.outputs.size())),
         weights_(array_of(state, "weights", design_.features * layout.outputs.size())),
-        shown_(array_of(state, "shown", design_.features)),
-        first_shown_output_(array_of(state, "first_shown_output", 1)[0] != 0 ? 1 : 0) {}
+        first_shown_output_(array_of(state, "first_shown_output", 1)[0] != 0 ? 1 : 0) {
+    const std::vector<double>& shown = array_of(state, "shown", design_.features);
+    if (shown[0] != 0) shown_.push_back(0);
+    for (const Design::Input& input : design_.inputs) {
+      for (int f = input.first; f < input.first + input.size; ++f) {
+        if (shown[f] != 0) shown_.push_back(f);
+      }
+    }
+  }
 
   void evaluate(const Block& inputs, Panel outputs) const override {
     thread_local DesignBlock block;
@@ -37,14 +44,26 @@ class LinearFunction final : public Function {
     const std::vector<std::string> names = design_.names(inputs_);
     std::vector<Term> terms;
     for (int k = first_shown_output_; k < outputs_; ++k) {
-      terms.push_back({.output = k, .name = names[0], .estimate = intercept_at_zero(design_, weights_, outputs_, k)});
-      for (const Design::Input& input : design_.inputs) {
-        for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first) + input.size; ++f) {
-          if (shown_[f] != 0) terms.push_back({.output = k, .name = names[f], .estimate = weights_[f * outputs_ + k]});
-        }
+      for (const std::size_t f : shown_) {
+        terms.push_back(
+            {.output = k,
+             .name = names[f],
+             .estimate = f == 0 ? intercept_at_zero(design_, weights_, outputs_, k) : weights_[f * outputs_ + k],
+             .parameter = f == 0 ? intercept_parameter : weights_parameter});
       }
     }
     return terms;
+  }
+
+  bool features(const Block& inputs, Panel out) const override {
+    thread_local DesignBlock block;
+    Design uncentred = design_;
+    for (Design::Input& input : uncentred.inputs) input.centre = 0;
+    block.load(uncentred, inputs);
+    std::vector<int> columns(design_.features, -1);
+    for (int t = 0; t < std::ssize(shown_); ++t) columns[shown_[t]] = t;
+    block.expand(design_, columns, out);
+    return outputs_ == 1;
   }
 
   /// Without training rows a missing number counts as 0, so its flag's weight takes in the effect of the mean.
@@ -77,7 +96,7 @@ class LinearFunction final : public Function {
   Design design_;
   int outputs_;
   std::vector<double> weights_;
-  std::vector<double> shown_;
+  std::vector<int> shown_;  // the features that have a term
   int first_shown_output_;
 };
 

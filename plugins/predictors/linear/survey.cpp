@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "gram.hpp"
+#include "whitening.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -21,6 +22,7 @@ struct InputSums {
   double highest = -infinity;
   std::vector<double> totals;  // by level, from `unseen_code` for a category
   std::vector<double> squares;
+  std::vector<double> rows;  // by level of a set of counts: the weight of the rows that have it
 };
 
 class InputScan final : public Accumulator {
@@ -29,7 +31,7 @@ class InputScan final : public Accumulator {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].kind == Kind::category) inputs[i].totals.resize(columns[i].levels.size() - unseen_code);
       if (columns[i].kind == Kind::counts)
-        inputs[i].squares = inputs[i].totals = std::vector<double>(columns[i].levels.size());
+        inputs[i].rows = inputs[i].squares = inputs[i].totals = std::vector<double>(columns[i].levels.size());
     }
   }
 
@@ -58,6 +60,7 @@ class InputScan final : public Accumulator {
       sums.highest = std::max(sums.highest, other.inputs[i].highest);
       std::ranges::transform(sums.totals, other.inputs[i].totals, sums.totals.begin(), std::plus());
       std::ranges::transform(sums.squares, other.inputs[i].squares, sums.squares.begin(), std::plus());
+      std::ranges::transform(sums.rows, other.inputs[i].rows, sums.rows.begin(), std::plus());
     }
   }
 
@@ -77,6 +80,7 @@ class InputScan final : public Accumulator {
     for (int m = 0; m < rows.size; ++m) {
       const int row = rows.row(m);
       for (auto e = cells.starts[row]; e < cells.starts[row + 1]; ++e) {
+        sums.rows[cells.codes[e]] += rows.weight(row);
         sums.totals[cells.codes[e]] += rows.weight(row) * cells.numbers[e];
         sums.squares[cells.codes[e]] += rows.weight(row) * cells.numbers[e] * cells.numbers[e];
       }
@@ -112,12 +116,13 @@ class Surveyor {
         rows_(rows),
         findings_(findings),
         scan_(rows.reduce<InputScan>(1, layout.inputs)),
-        has_prior_(layout.settings[weights_parameter].prior_mode.has_value()),
+        has_prior_(layout.settings[weights_parameter].has_prior),
         has_intercept_(!layout.settings[intercept_parameter].fixed) {}
 
   void run() {
     // Centring moves the intercept, which must keep its meaning if the model says anything about it.
-    const bool centred = has_intercept_ && !layout_.settings[intercept_parameter].prior_mode;
+    const bool centred = has_intercept_ && !layout_.settings[intercept_parameter].has_prior &&
+                         layout_.intercept != PredictorLayout::Intercept::elsewhere;
     std::vector<Design::Input> inputs;
     for (const InputSums& sums : scan_.inputs) {
       const double mean = sums.moments.mean();
@@ -136,6 +141,7 @@ class Surveyor {
       if (!std::isnan(survey_.weights[f * layout_.outputs.size()])) survey_.features[f].use = Use::fixed;
     }
     std::ranges::replace_if(survey_.weights, [](double weight) { return std::isnan(weight); }, 0.0);
+    if (layout_.intercept != PredictorLayout::Intercept::own) survey_.features[0].use = Use::zero;
     needs_baseline_ = has_intercept_;
     for (int i = 0; i < std::ssize(inputs); ++i)
       layout_.inputs[i].kind == Kind::number ? describe_number(i) : describe_levels(i);
@@ -148,8 +154,10 @@ class Surveyor {
     Survey::FeatureInfo& info = survey_.features[feature];
     info.input = input;
     info.total = total;
-    if (total == 0 && info.use == Use::learned) info.use = Use::unseen;
-    if (total > 0) info.sd = std::sqrt(std::max(squares / scan_.weight - std::pow(total / scan_.weight, 2), 1e-12));
+    if (squares == 0 && info.use == Use::learned) info.use = Use::unseen;
+    const double mean_square = squares / scan_.weight;
+    if (squares > 0)
+      info.sd = std::sqrt(std::max(mean_square - std::pow(total / scan_.weight, 2), 1e-12 * mean_square));
   }
 
   void describe_number(int i) {
@@ -177,6 +185,9 @@ class Surveyor {
     for (int l = 0; l < input.size; ++l) {
       describe_sparse(input.first + l, i, sums.totals[l],
                       input.kind == Kind::counts ? sums.squares[l] : sums.totals[l]);
+      Survey::FeatureInfo& info = survey_.features[input.first + l];
+      if (input.kind == Kind::counts && sums.squares[l] > 0)
+        info.largest = info.scale = std::sqrt(sums.squares[l] / sums.rows[l]);
     }
     if (input.kind == Kind::counts) return;
     const bool constant =
@@ -195,28 +206,75 @@ class Surveyor {
     }
   }
 
-  void drop_copies() {
-    const Design& design = survey_.design;
-    const int width = design.features <= widest_copy_search ? design.features : design.dense;
+  /// The features that are still to be learned, of the first `width`, in the order in which they give way to copies.
+  [[nodiscard]] std::vector<int> candidates(int width) const {
     std::vector<int> order;
     for (int f = 1; f < width; ++f) {
       if (survey_.features[f].use == Use::learned) order.push_back(f);
     }
+    std::ranges::stable_sort(order, {}, [&](int f) { return column_of(f).precedence; });
+    return order;
+  }
+
+  [[nodiscard]] const ColumnInfo& column_of(int feature) const {
+    return layout_.inputs[survey_.features[feature].input];
+  }
+
+  [[nodiscard]] Eigen::MatrixXd covariance(const Gram& gram, const std::vector<int>& order) const {
+    return Eigen::MatrixXd::NullaryExpr(std::ssize(order), std::ssize(order), [&](Eigen::Index a, Eigen::Index b) {
+      return gram(order[a], order[b]) - (has_intercept_ ? gram(order[a], 0) * (gram(order[b], 0) / gram(0, 0)) : 0);
+    });
+  }
+
+  void drop_copies() {
+    const Design& design = survey_.design;
+    const int width = design.features <= widest_copy_search ? design.features : design.dense;
+    const std::vector<int> order = candidates(width);
     if (order.size() < 2) return;
-    std::ranges::stable_sort(order, {}, [&](int f) { return layout_.inputs[survey_.features[f].input].precedence; });
-    const auto covariance = [&](int every) {
-      const Gram gram = rows_.reduce<GramScan>(every, design, width).gram;
-      return Eigen::MatrixXd(
-          Eigen::MatrixXd::NullaryExpr(std::ssize(order), std::ssize(order), [&](Eigen::Index a, Eigen::Index b) {
-            return gram(order[a], order[b]) -
-                   (has_intercept_ ? gram(order[a], 0) * (gram(order[b], 0) / gram(0, 0)) : 0);
-          }));
-    };
     // Features that are independent on some rows are independent on all.
-    if (const int every = sampling_interval(rows_.count(), width); every > 1 && !is_singular(covariance(every))) return;
-    const std::vector<bool> copied = find_copies(covariance(1), scan_.weight);
+    if (const int every = sampling_interval(rows_.count(), width); every > 1) {
+      if (!is_ill_conditioned(covariance(rows_.reduce<GramScan>(every, design, width).gram, order))) return;
+    }
+    const Gram gram = rows_.reduce<GramScan>(1, design, width).gram;
+    const std::vector<bool> copied = find_copies(covariance(gram, order), scan_.weight);
+    const bool may_whiten = !layout_.separated && scan_.weight >= design.dense;
     for (std::size_t a = 0; a < order.size(); ++a) {
-      if (copied[a]) drop(order[a]);
+      if (copied[a] && !(may_whiten && order[a] < design.dense && column_of(order[a]).computed)) drop(order[a]);
+    }
+    const std::vector<int> left = candidates(width);
+    const auto suspects = std::ranges::count(copied, true) - (std::ssize(order) - std::ssize(left));
+    if (may_whiten && (suspects > 0 || is_ill_conditioned(covariance(gram, candidates(design.dense))))) whiten(width);
+  }
+
+  /// A computed column, such as a power, can be told from a copy down to the rounding of its own size.
+  void whiten(int width) {
+    Design& design = survey_.design;
+    Factorisation factor(design, rows_, candidates(design.dense), has_intercept_);
+    for (std::size_t place = 0; place < factor.features().size();) {
+      const int feature = factor.features()[place];
+      const Survey::FeatureInfo& info = survey_.features[feature];
+      if (factor.residual(place) > 1e-12 * std::hypot(info.sd, design.inputs[info.input].mean)) {
+        ++place;
+      } else {
+        drop(feature);
+        factor.remove(place);
+      }
+    }
+    design.basis = factor.basis(design.dense);
+    if (const std::vector<int> order = candidates(width); width > design.dense && order.size() > 1) {
+      const std::vector<bool> copied =
+          find_copies(covariance(rows_.reduce<GramScan>(1, design, width).gram, order), scan_.weight);
+      for (std::size_t a = 0; a < order.size(); ++a) {
+        if (copied[a]) drop(order[a]);
+        if (copied[a] && order[a] < design.dense)
+          factor.remove(std::ranges::find(factor.features(), order[a]) - factor.features().begin());
+      }
+      design.basis = factor.basis(design.dense);
+    }
+    for (const int feature : factor.features()) {
+      Survey::FeatureInfo& info = survey_.features[feature];
+      info.largest /= info.scale;
+      info.sd = info.scale = 1;
     }
   }
 

@@ -1,8 +1,10 @@
 #include "trainable.hpp"
 
 #include <gdm/kernels.hpp>
+#include <unordered_map>
 
 #include "gram.hpp"
+#include "whitening.hpp"
 
 namespace gdm::plugins {
 
@@ -10,10 +12,11 @@ using Use = Survey::Use;
 
 class LinearTrainable::LinearTape final : public Tape {
  public:
-  LinearTape(const LinearTrainable& owner, Order order)
+  LinearTape(const LinearTrainable& owner, std::span<const double> theta, Order order)
       : owner_(owner),
         design_(owner.survey_.design),
         order_(order),
+        weights_(owner.training_weights(theta)),
         gradient_(order >= Order::gradient ? owner.survey_.weights.size() : 0) {
     if (order < Order::diagonal) return;
     const int learned = owner.outputs_ - owner.first_output_;
@@ -21,8 +24,22 @@ class LinearTrainable::LinearTape final : public Tape {
   }
 
   void forward(const Block& inputs, Panel outputs) override {
-    block().load(design_, inputs);
-    block().multiply(design_, owner_.survey_.weights.data(), owner_.outputs_, outputs);
+    inputs_ = inputs;
+    memory().loaded_by = nullptr;
+    block().multiply(design_, weights_.data(), owner_.outputs_, outputs);
+  }
+
+  void features(Panel out) override {
+    std::vector<int> columns;
+    for (int k = owner_.first_output_; k < owner_.outputs_; ++k) {
+      columns.assign(design_.features, -1);
+      for (int i = 0; i < std::ssize(owner_.places_); ++i) {
+        if (owner_.places_[i].output == k) columns[owner_.places_[i].feature] = i;
+      }
+      block().expand(design_, columns, out);
+    }
+    for (int i = 0; i < std::ssize(owner_.places_); ++i)
+      Eigen::Map<Eigen::ArrayXd>(out[i], inputs_.rows) *= owner_.meanings_[i].unit;
   }
 
   void backward(Panel first, Panel second) override {
@@ -72,10 +89,19 @@ class LinearTrainable::LinearTape final : public Tape {
   }
 
  private:
-  /// A thread runs one `forward` and its `backward` at a time, so its tapes can share this memory.
-  static DesignBlock& block() {
-    thread_local DesignBlock shared;
+  /// A thread's tapes share their memory, so one that another has interrupted loads its block again.
+  struct Memory {
+    DesignBlock block;
+    const LinearTape* loaded_by = nullptr;
+  };
+  static Memory& memory() {
+    thread_local Memory shared;
     return shared;
+  }
+  DesignBlock& block() {
+    Memory& shared = memory();
+    if (std::exchange(shared.loaded_by, this) != this) shared.block.load(design_, inputs_);
+    return shared.block;
   }
 
   /// The approximation gives every output the block of their mean curvature. That costs one product instead of one
@@ -114,19 +140,23 @@ class LinearTrainable::LinearTape final : public Tape {
   const LinearTrainable& owner_;
   const Design& design_;
   Order order_;
+  Block inputs_;
+  std::vector<double> weights_;
   std::vector<double> gradient_;
   std::vector<Gram> grams_;
 };
 
 LinearTrainable::LinearTrainable(const PredictorLayout& layout, Survey survey)
-    : survey_(std::move(survey)),
+    : inputs_(layout.inputs),
+      survey_(std::move(survey)),
       outputs_(static_cast<int>(layout.outputs.size())),
-      prior_mode_(layout.settings[weights_parameter].prior_mode) {
+      has_prior_(layout.settings[weights_parameter].has_prior),
+      moves_intercept_(layout.intercept == PredictorLayout::Intercept::movable) {
   // Relative outputs need a baseline, except for what a prior pins down.
   const Setting& intercept = layout.settings[intercept_parameter];
-  const bool weights_pinned = prior_mode_ || layout.separated;
-  const bool intercept_pinned = intercept.prior_mode || intercept.fixed;
-  first_output_ = layout.relative && !weights_pinned && !intercept.prior_mode ? 1 : 0;
+  const bool weights_pinned = has_prior_ || layout.separated;
+  const bool intercept_pinned = intercept.has_prior || survey_.features[0].use != Use::learned;
+  first_output_ = layout.relative && !weights_pinned && !intercept.has_prior ? 1 : 0;
   floating_intercepts_ = layout.relative && weights_pinned && !intercept_pinned;
   for (int k = first_output_; k < outputs_; ++k) {
     for (int f = 0; f < survey_.design.features; ++f) {
@@ -135,9 +165,11 @@ LinearTrainable::LinearTrainable(const PredictorLayout& layout, Survey survey)
       places_.push_back({.feature = f, .output = k});
       meanings_.push_back({.parameter = f == 0 ? intercept_parameter : weights_parameter,
                            .input = feature.input,
-                           .unit = 1 / feature.scale,
-                           .spread = feature.sd / feature.scale,
-                           .reach = feature.largest / feature.scale});
+                           .output = k,
+                           .origin = f == 0 && !layout.start.empty() ? layout.start[k] : 0,
+                           .unit = layout.scale / feature.scale,
+                           .spread = layout.scale * feature.sd / feature.scale,
+                           .reach = layout.scale * feature.largest / feature.scale});
     }
   }
 }
@@ -160,17 +192,58 @@ std::vector<int> LinearTrainable::blocks(Order order) const {
   return sides;
 }
 
-void LinearTrainable::set(std::span<const double> theta) {
+std::vector<double> LinearTrainable::training_weights(std::span<const double> theta) const {
+  std::vector<double> weights = survey_.weights;
   for (std::size_t i = 0; i < places_.size(); ++i) {
-    survey_.weights[static_cast<std::size_t>(places_[i].feature) * outputs_ + places_[i].output] =
-        theta[i] * meanings_[i].unit;
+    weights[static_cast<std::size_t>(places_[i].feature) * outputs_ + places_[i].output] =
+        meanings_[i].origin + theta[i] * meanings_[i].unit;
   }
+  return weights;
 }
 
-std::unique_ptr<Tape> LinearTrainable::tape(Order order) const { return std::make_unique<LinearTape>(*this, order); }
+std::vector<double> LinearTrainable::plain_weights(std::span<const double> theta) const {
+  std::vector<double> weights = training_weights(theta);
+  from_basis(survey_.design, outputs_, weights);
+  return weights;
+}
 
-/// A level that training never saw takes the prior's mode, or else the mean effect of the training rows.
-void LinearTrainable::give_unseen_levels_their_weights(std::vector<double>& weights) const {
+std::unique_ptr<Tape> LinearTrainable::tape(std::span<const double> theta, Order order) const {
+  return std::make_unique<LinearTape>(*this, theta, order);
+}
+
+std::vector<double> LinearTrainable::dropped_intercepts(std::span<const double> theta) const {
+  const std::vector<double> weights = plain_weights(theta);
+  std::vector<double> dropped;
+  for (int k = 0; k < outputs_ && moves_intercept_; ++k)
+    dropped.push_back(intercept_at_zero(survey_.design, weights, outputs_, k));
+  return dropped;
+}
+
+std::vector<double> LinearTrainable::theta_for(const std::vector<Term>& terms) const {
+  const std::vector<std::string> names = survey_.design.names(inputs_);
+  std::unordered_map<std::string_view, std::size_t> features;
+  for (std::size_t f = 1; f < names.size(); ++f) features.emplace(names[f], f);
+  std::vector<double> weights = survey_.weights;
+  for (const Term& term : terms) {
+    const auto found = features.find(term.name);
+    if (term.output >= outputs_ || (term.parameter == weights_parameter && found == features.end())) continue;
+    const std::size_t feature = term.parameter == weights_parameter ? found->second : 0;
+    if (survey_.features[feature].use == Use::learned) weights[feature * outputs_ + term.output] = term.estimate;
+  }
+  for (int k = 0; k < outputs_; ++k) weights[k] += weights[k] - intercept_at_zero(survey_.design, weights, outputs_, k);
+  to_basis(survey_.design, outputs_, weights);
+  std::vector<double> theta;
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const std::size_t first = static_cast<std::size_t>(places_[i].feature) * outputs_;
+    const double baseline = first_output_ > 0 ? weights[first] : 0;
+    theta.push_back((weights[first + places_[i].output] - baseline - meanings_[i].origin) / meanings_[i].unit);
+  }
+  return theta;
+}
+
+/// A level that training never saw takes the prior, or else the mean effect of the training rows.
+void LinearTrainable::give_unseen_levels_their_weights(std::vector<double>& weights,
+                                                       const Completion& completion) const {
   for (const Design::Input& input : survey_.design.inputs) {
     for (int k = 0; k < outputs_ && input.kind == Kind::category; ++k) {
       double sum = 0;
@@ -183,16 +256,21 @@ void LinearTrainable::give_unseen_levels_their_weights(std::vector<double>& weig
       }
       for (std::size_t f = input.first; f < static_cast<std::size_t>(input.first) + input.size; ++f) {
         if (survey_.features[f].use != Use::unseen) continue;
-        weights[f * outputs_ + k] = prior_mode_ && any_learned ? *prior_mode_ : total > 0 ? sum / total : 0;
+        weights[f * outputs_ + k] = has_prior_ && any_learned ? completion.unseen(weights_parameter)
+                                    : total > 0               ? sum / total
+                                                              : 0;
       }
     }
   }
 }
 
-State LinearTrainable::state() const {
+State LinearTrainable::state(std::span<const double> theta, const Completion& completion) const {
   State state;
-  std::vector<double>& weights = state["weights"] = survey_.weights;
-  give_unseen_levels_their_weights(weights);
+  std::vector<double>& weights = state["weights"] = plain_weights(theta);
+  give_unseen_levels_their_weights(weights, completion);
+  for (int k = 0; k < outputs_ && moves_intercept_; ++k)
+    weights[k] -= intercept_at_zero(survey_.design, weights, outputs_, k);
+  std::ranges::transform(completion.extra_intercepts, weights, weights.begin(), std::plus());
   double mean_intercept = 0;
   for (int k = 0; k < outputs_ && floating_intercepts_; ++k)
     mean_intercept += intercept_at_zero(survey_.design, weights, outputs_, k) / outputs_;

@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "infer/quadrature.hpp"
+#include "model/quadrature.hpp"
 #include "questions.hpp"
 #include "support/workspace.hpp"
 

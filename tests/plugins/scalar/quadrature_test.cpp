@@ -1,4 +1,4 @@
-#include "infer/quadrature.hpp"
+#include "model/quadrature.hpp"
 #include "infer/inversion.hpp"
 
 #include <numbers>

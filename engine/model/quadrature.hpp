@@ -11,4 +11,7 @@ namespace gdm {
 /// tabulated when first asked about, to about 1e-9; that throws `Error` if the mass that it finds is not 1.
 std::shared_ptr<const Distribution> complete_by_quadrature(std::shared_ptr<const Distribution> inner, Domain support);
 
+/// Where a density of one number is highest, at its first level.
+double mode_of(const Distribution& distribution, Domain support);
+
 }  // namespace gdm

@@ -1,4 +1,4 @@
-#include "infer/quadrature.hpp"
+#include "model/quadrature.hpp"
 
 #include <fmt/format.h>
 
@@ -364,6 +364,11 @@ class Completed final : public Distribution {
 };
 
 }  // namespace
+
+double mode_of(const Distribution& distribution, Domain support) {
+  const Numbers modes = find_modes({.distribution = distribution, .support = support, .level = 0});
+  return modes.empty() ? 0 : modes[0];
+}
 
 std::shared_ptr<const Distribution> complete_by_quadrature(std::shared_ptr<const Distribution> inner, Domain support) {
   return std::make_shared<Completed>(std::move(inner), support);
