@@ -4,7 +4,7 @@
 namespace gdm::plugins {
 namespace {
 
-class Bernoulli final : public Density, public Estimating, public CategoricalResponse {
+class Bernoulli final : public Density, public Estimating, public Sloped, public CategoricalResponse {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -36,6 +36,28 @@ class Bernoulli final : public Density, public Estimating, public CategoricalRes
                                                        const Distribution* /*current*/) const override {
     if (layout.columns[0].kind == Kind::counts) return std::make_unique<PresenceCounts>(layout, values[0].role);
     return std::make_unique<LevelCounts>(layout, values[0].role);
+  }
+
+  void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    if (values[0].role == Role::fixed) return;
+    const Cells& cells = block.columns[0];
+    for (const Group& group : groups) {
+      const std::span<const double> p = values[0].at(group.level);
+      const std::span<double> out = slopes[0].at(group.level);
+      if (cells.starts != nullptr) {
+        add_presence_slopes(cells, group, p, out);
+        continue;
+      }
+      const std::ptrdiff_t later = static_cast<const LevelTable&>(bound).outcomes() - 1;
+      for_each_code(cells, group,
+                    [&](int code, double weight) { out[0] += weight / (code == later ? p[0] : p[0] - 1); });
+    }
+  }
+
+  double add_pseudo_rows(const Layout& layout, const Values& values, Values& slopes) const override {
+    const ColumnInfo& column = layout.columns[0];
+    return add_pseudo_counts(layout, values[0], slopes[0], column.kind == Kind::counts || column.levels.size() != 1);
   }
 
   /// With the margin m = +-u towards the level seen, log p = min(m, 0) - log(1 + exp(-|m|)), which is exact in both

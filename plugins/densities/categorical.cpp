@@ -5,7 +5,7 @@
 namespace gdm::plugins {
 namespace {
 
-class Categorical final : public Density, public Estimating, public CategoricalResponse {
+class Categorical final : public Density, public Estimating, public Sloped, public CategoricalResponse {
  public:
   [[nodiscard]] Description describe() const override {
     return {.name = "categorical",
@@ -24,6 +24,20 @@ class Categorical final : public Density, public Estimating, public CategoricalR
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
                                                        const Distribution* /*current*/) const override {
     return std::make_unique<LevelCounts>(layout, values[0].role);
+  }
+
+  void add_slopes(const Distribution& /*bound*/, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    if (values[0].role == Role::fixed) return;
+    for (const Group& group : groups) {
+      const std::span<const double> p = values[0].at(group.level);
+      const std::span<double> out = slopes[0].at(group.level);
+      for_each_code(block.columns[0], group, [&](int code, double weight) { out[code] += weight / p[code]; });
+    }
+  }
+
+  double add_pseudo_rows(const Layout& layout, const Values& values, Values& slopes) const override {
+    return add_pseudo_counts(layout, values[0], slopes[0]);
   }
 
   /// With logits u and p = softmax(u): log p(y) = u[y] - log sum exp(u), its gradient is [k = y] - p[k], and its

@@ -18,6 +18,20 @@ inline double smoothing_of(const Layout& layout) {
   return layout.options.number("smoothing", layout.has_parents ? 1 : 0);
 }
 
+/// The rows that smoothing makes up have the log-density smoothing * the sum of log p. With `complements`, each p has
+/// a second outcome, 1 - p. Returns that log-density, and adds its derivatives to `slopes`.
+inline double add_pseudo_counts(const Layout& layout, const Value& p, Value& slopes, bool complements = false) {
+  const double smoothing = smoothing_of(layout);
+  if (smoothing == 0 || p.role == Role::fixed) return 0;
+  double sum = 0;
+  for (std::size_t i = 0; i < p.numbers.size(); ++i) {
+    const double own = p.numbers[i];
+    sum += std::log(own) + (complements ? std::log1p(-own) : 0);
+    slopes.numbers[i] += smoothing / own - (complements ? smoothing / (1 - own) : 0);
+  }
+  return smoothing * sum;
+}
+
 /// Written probabilities are rounded, so their sum may be a little off.
 inline void require_sum_of_one(const char* name, std::span<const double> p) {
   if (p.empty() || std::abs(std::accumulate(p.begin(), p.end(), 0.0) - 1) <= 1e-5) return;

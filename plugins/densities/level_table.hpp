@@ -9,6 +9,15 @@
 
 namespace gdm::plugins {
 
+/// Calls `use(code, weight)` for each of the group's rows that shows a level and weighs something.
+template <class Use>
+void for_each_code(const Cells& cells, const Group& group, const Use& use) {
+  for (int i = 0; i < group.size; ++i) {
+    const int row = group.row(i);
+    if (cells.codes[row] >= 0 && group.weight(row) != 0) use(cells.codes[row], group.weight(row));
+  }
+}
+
 class LevelTable final : public Tabulated {
  public:
   /// `probabilities` holds `outcomes` numbers for each level of the parents, or for all of them at once.
@@ -21,6 +30,8 @@ class LevelTable final : public Tabulated {
       logs_.push_back(std::log(probabilities[i]));
     }
   }
+
+  [[nodiscard]] std::ptrdiff_t outcomes() const { return outcomes_; }
 
   void score(const Block& block, Groups groups, Panel scores, Need /*need*/) const override {
     const std::int32_t* codes = block.columns[0].codes;
@@ -85,10 +96,7 @@ class LevelCounts final : public Statistics, public Resumable {
         counts_.add(group.level, cells.codes[0], weighted_sum(group.weights, nullptr, group.size));
         continue;
       }
-      for (int i = 0; i < group.size; ++i) {
-        const int row = group.row(i);
-        if (cells.codes[row] >= 0) counts_.add(group.level, cells.codes[row], group.weight(row));
-      }
+      for_each_code(cells, group, [&](int code, double weight) { counts_.add(group.level, code, weight); });
     }
   }
 

@@ -74,6 +74,24 @@ class WordPresence final : public Distribution {
   RunningSums rates_;
 };
 
+/// Each row is first taken to lack every word, and then corrected for those that it has.
+inline void add_presence_slopes(const Cells& cells, const Group& group, std::span<const double> p,
+                                std::span<double> slopes) {
+  const auto if_absent = [&](std::size_t word) { return p[word] < 1 ? 1 / (p[word] - 1) : 0; };
+  double total = 0;
+  for (int i = 0; i < group.size; ++i) {
+    const int row = group.row(i);
+    const double weight = group.weight(row);
+    if (cells.missing(row) || weight == 0) continue;
+    total += weight;
+    for (std::uint32_t entry = cells.starts[row]; entry < cells.starts[row + 1]; ++entry) {
+      const std::int32_t word = cells.codes[entry];
+      if (cells.numbers[entry] > 0) slopes[word] += weight * (1 / p[word] - if_absent(word));
+    }
+  }
+  for (std::size_t word = 0; word < p.size() && total != 0; ++word) slopes[word] += total * if_absent(word);
+}
+
 /// p = (rows with the word + smoothing) / (rows + 2 smoothing)
 class PresenceCounts final : public Statistics, public Resumable {
  public:

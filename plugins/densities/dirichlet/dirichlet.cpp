@@ -7,8 +7,6 @@
 namespace gdm::plugins {
 namespace {
 
-double digamma(double x) { return lgamma_derivatives(x)[0]; }
-
 /// Newton's method, from the function's asymptotes at 0 and at infinity.
 double inverse_digamma(double y) {
   double x = y >= -2.22 ? std::exp(y) + 0.5 : -1 / (y - digamma(1));
@@ -149,7 +147,7 @@ void require_two_columns(const Layout& layout) {
     throw ArgumentError({}, "'dirichlet' needs two or more columns", "for one share, use beta()");
 }
 
-class Dirichlet final : public Density, public Estimating {
+class Dirichlet final : public Density, public Estimating, public Sloped {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -168,6 +166,11 @@ class Dirichlet final : public Density, public Estimating {
                                                        const Distribution* current) const override {
     require_two_columns(layout);
     return std::make_unique<LogSums>(layout, values[0].role, current != nullptr ? values.data() : nullptr);
+  }
+
+  void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    if (values[0].role != Role::fixed) static_cast<const DirichletShares&>(bound).add_slopes(block, groups, slopes[0]);
   }
 };
 

@@ -98,6 +98,28 @@ void DirichletShares::score(const Block& block, Groups groups, Panel scores, Nee
   }
 }
 
+// By alpha[j]: digamma(sum alpha) - digamma(alpha[j]) + log x[j], where the gaps together stand in for each of them.
+void DirichletShares::add_slopes(const Block& block, Groups groups, Value& slopes) const {
+  std::vector<double> digammas(alpha_.size);
+  for (const Group& group : groups) {
+    const std::span<const double> alpha = alpha_.at(group.level);
+    const std::span<double> out = slopes.at(group.level);
+    std::ranges::transform(alpha, digammas.begin(), digamma);
+    const double of_sum = digamma(std::accumulate(alpha.begin(), alpha.end(), 0.0));
+    for (int i = 0; i < group.size; ++i) {
+      const int row = group.row(i);
+      const double weight = group.weight(row);
+      const ShareRow shares(block, row);
+      if (weight == 0 || shares.gaps == std::ssize(alpha) || !shares.inside || !shares.adds_up(alpha.size())) continue;
+      const double of_gaps = shares.gaps > 0 ? std::log(shares.rest()) - digamma(alpha_of_gaps(block, row, alpha)) : 0;
+      for (std::size_t j = 0; j < alpha.size(); ++j) {
+        const double x = block.columns[j].numbers[row];
+        out[j] += weight * (of_sum + (std::isnan(x) ? of_gaps : std::log(x / shares.whole()) - digammas[j]));
+      }
+    }
+  }
+}
+
 bool DirichletShares::probability(const Block& block, int column, Groups groups, const double* lower,
                                   const double* upper, Panel out) const {
   for (const Group& group : groups) {

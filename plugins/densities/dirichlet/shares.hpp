@@ -33,6 +33,7 @@ class DirichletShares final : public Distribution {
   bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override;
+  void add_slopes(const Block& block, Groups groups, Value& slopes) const;
 
  private:
   Value alpha_;

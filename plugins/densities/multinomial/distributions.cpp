@@ -81,6 +81,18 @@ double share_present(const Block& block, int row, std::span<const double> p) {
   return share;
 }
 
+CountRow::CountRow(const Block& block, int row) {
+  for (const Cells& cells : block.columns) {
+    const double x = cells.numbers[row];
+    if (std::isnan(x)) {
+      ++gaps;
+    } else {
+      total += x;
+      inside = inside && contains(count, x);
+    }
+  }
+}
+
 DenseMultinomial::DenseMultinomial(const Layout& layout, const Value& p) : p_(p), logs_(p), length_(layout.options) {
   for (double& number : logs_.numbers) number = std::log(number);
 }
@@ -88,13 +100,16 @@ DenseMultinomial::DenseMultinomial(const Layout& layout, const Value& p) : p_(p)
 void DenseMultinomial::score(const Block& block, Groups groups, Panel scores, Need need) const {
   std::array<double, block_rows> totals{};
   std::array<double, block_rows> coefficients{};
+  std::array<bool, block_rows> has_gaps{};
   for (const Cells& cells : block.columns) {
     for (int row = 0; row < block.rows; ++row) {
       const double x = cells.numbers[row];
       if (contains(count, x) && x < infinity) {
         totals[row] += x;
         if (need == Need::absolute) coefficients[row] -= log_factorial(x);
-      } else if (!std::isnan(x)) {
+      } else if (std::isnan(x)) {
+        has_gaps[row] = true;
+      } else {
         coefficients[row] = -infinity;
       }
     }
@@ -113,7 +128,7 @@ void DenseMultinomial::score(const Block& block, Groups groups, Panel scores, Ne
     }
     for (int i = 0; i < group.size && !complete; ++i) {
       const int row = group.row(i);
-      if (totals[row] > 0 && sums[i] > -infinity)
+      if (has_gaps[row] && totals[row] > 0 && sums[i] > -infinity)
         sums[i] -= totals[row] * std::log(share_present(block, row, p_.at(group.level)));
     }
     for (int i = 0; i < group.size; ++i) sums[i] = std::isnan(sums[i]) ? -infinity : sums[i];  // an overflow

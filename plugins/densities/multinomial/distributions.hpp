@@ -58,6 +58,15 @@ class DenseMultinomial final : public Distribution {
   Length length_;
 };
 
+/// One row of plain columns.
+struct CountRow {
+  CountRow(const Block& block, int row);
+
+  double total = 0;  // of the cells present
+  int gaps = 0;
+  bool inside = true;  // every cell present is a count
+};
+
 /// The sum of `p` over the cells that are present in a row of plain columns.
 double share_present(const Block& block, int row, std::span<const double> p);
 

@@ -75,19 +75,9 @@ class MultinomialCounts final : public Statistics, public Resumable {
 
   /// The E step: a missing cell j is expected to hold p[j] * (the total present) / (the sum of p over those present).
   void add_dense(const Block& block, int row, int level, double weight) {
-    double total = 0;
-    int gaps = 0;
-    for (const Cells& cells : block.columns) {
-      const double x = cells.numbers[row];
-      if (std::isnan(x)) {
-        ++gaps;
-      } else if (contains(count, x)) {
-        total += x;
-      } else {
-        return;  // the row belongs to another component of a mixture
-      }
-    }
-    if (gaps == counts_.outcomes()) return;
+    const auto [total, gaps, inside] = CountRow(block, row);
+    // A cell outside the support belongs to another component of a mixture.
+    if (!inside || gaps == counts_.outcomes()) return;
     rows_ += weight;
     had_gaps_ = had_gaps_ || gaps > 0;
     const double share = gaps > 0 && current_ != nullptr ? share_present(block, row, current_->at(level)) : 0;
@@ -105,7 +95,25 @@ class MultinomialCounts final : public Statistics, public Resumable {
   bool had_gaps_ = false;
 };
 
-class Multinomial final : public Density, public Estimating {
+void add_sparse_slopes(const Cells& cells, int row, double weight, std::span<const double> p,
+                       std::span<double> slopes) {
+  for (std::uint32_t entry = cells.starts[row]; entry < cells.starts[row + 1]; ++entry) {
+    if (cells.numbers[entry] > 0) slopes[cells.codes[entry]] += weight * cells.numbers[entry] / p[cells.codes[entry]];
+  }
+}
+
+/// In a row with gaps, each p is divided by the sum of those present.
+void add_dense_slopes(const Block& block, int row, double weight, std::span<const double> p, std::span<double> slopes) {
+  const auto [total, gaps, inside] = CountRow(block, row);
+  if (!inside || total == 0) return;
+  const double by_share = gaps > 0 ? total / share_present(block, row, p) : 0;
+  for (std::size_t j = 0; j < p.size(); ++j) {
+    const double x = block.columns[j].numbers[row];
+    if (!std::isnan(x)) slopes[j] += weight * ((x > 0 ? x / p[j] : 0) - by_share);
+  }
+}
+
+class Multinomial final : public Density, public Estimating, public Sloped {
  public:
   [[nodiscard]] Description describe() const override {
     return {.name = "multinomial",
@@ -134,6 +142,27 @@ class Multinomial final : public Density, public Estimating {
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
                                                        const Distribution* current) const override {
     return std::make_unique<MultinomialCounts>(layout, values[0], current != nullptr ? values.data() : nullptr);
+  }
+
+  void add_slopes(const Distribution& /*bound*/, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    if (values[0].role == Role::fixed) return;
+    for (const Group& group : groups) {
+      const std::span<const double> p = values[0].at(group.level);
+      for (int i = 0; i < group.size; ++i) {
+        const int row = group.row(i);
+        if (group.weight(row) == 0) continue;
+        if (block.columns[0].starts != nullptr) {
+          add_sparse_slopes(block.columns[0], row, group.weight(row), p, slopes[0].at(group.level));
+        } else {
+          add_dense_slopes(block, row, group.weight(row), p, slopes[0].at(group.level));
+        }
+      }
+    }
+  }
+
+  double add_pseudo_rows(const Layout& layout, const Values& values, Values& slopes) const override {
+    return add_pseudo_counts(layout, values[0], slopes[0]);
   }
 };
 

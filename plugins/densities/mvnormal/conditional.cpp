@@ -34,23 +34,23 @@ void correlate(const Eigen::MatrixXd& root, int rows, Panel noise) {
 
 }  // namespace
 
-Distances Gaussian::distances(const Block& block, const Group& group) const {
+Distances Gaussian::distances(const Block& block, const Batch& batch) const {
   const auto size = static_cast<int>(kept_.size());
   thread_local PanelStore store;
   const Panel residuals = store.reserve(size);
-  subtract(block, group, mean(group.level).data(), residuals);
+  subtract_means(block, batch, residuals);
   Distances result{};
   result.present.fill(size);
   bool complete = true;
   for (int j = 0; j < size; ++j) {
     if (block.columns[kept_[j]].complete) continue;
     complete = false;
-    for (int i = 0; i < group.size; ++i) result.present[i] -= std::isnan(residuals[j][i]) ? 1 : 0;
+    for (int i = 0; i < batch.size; ++i) result.present[i] -= std::isnan(residuals[j][i]) ? 1 : 0;
   }
-  const Whitener& own = whitener(group.level);
-  if (!complete) own.complete(residuals, group.size, result.log_peaks.data());
-  own.inverse_root().squares(residuals, group.size, zeros_.data(), result.squares.data());
-  for (int i = 0; i < group.size; ++i) {
+  const Whitener& own = whitener(batch.groups[0].level);
+  if (!complete) own.complete(residuals, batch.size, result.log_peaks.data());
+  own.inverse_root().squares(residuals, batch.size, zeros_.data(), result.squares.data());
+  for (int i = 0; i < batch.size; ++i) {
     result.log_peaks[i] += own.log_constant;
     if (std::isnan(result.squares[i])) result.squares[i] = infinity;  // an overflow with both signs
   }

@@ -9,6 +9,12 @@ namespace {
 
 const double half_log_two_pi = std::log(2 * std::numbers::pi) / 2;
 
+/// Whether every row is in every group, as under a hidden parent.
+bool hold_all_rows(const Block& block, Groups groups) {
+  return std::ranges::all_of(groups,
+                             [&](const Group& group) { return group.rows == nullptr && group.size == block.rows; });
+}
+
 }  // namespace
 
 Whitener::Whitener(const Eigen::MatrixXd& covariance) : root(covariance) {
@@ -25,12 +31,16 @@ const Triangular& Whitener::inverse_root() const {
   return inverse_root_;
 }
 
+const Eigen::MatrixXd& Whitener::precision() const {
+  std::call_once(has_precision_, [&] { precision_ = root.solve(Eigen::MatrixXd::Identity(root.rows(), root.rows())); });
+  return precision_;
+}
+
 // With the precision P, the missing part m of a residual has the covariance inverse(P_mm) and the mean
 // -inverse(P_mm) P_mo r_o given the part o that is present.
 void Whitener::complete(Panel residuals, int rows, double* corrections, const double* weights,
                         Eigen::MatrixXd* spread) const {
-  std::call_once(has_precision_, [&] { precision_ = root.solve(Eigen::MatrixXd::Identity(root.rows(), root.rows())); });
-  const Eigen::Index size = precision_.rows();
+  const Eigen::Index size = precision().rows();
   Eigen::VectorXd present(size);
   std::vector<int> gaps;
   std::vector<int> factored;
@@ -81,15 +91,16 @@ Gaussian::Gaussian(const Layout& layout, const Values& values) : all_means_(valu
   }
   means_.resize(std::ssize(kept_), layout.levels);
   for (int level = 0; level < layout.levels; ++level) {
-    means_.col(level) = Eigen::Map<const Eigen::VectorXd>(values[0].at(level).data(), columns)(kept_);
+    for (int j = 0; j < std::ssize(kept_); ++j) means_(j, level) = values[0].at(level)[kept_[j]];
     if (level == 0 || values[1].role == Role::learned)
       whiteners_.push_back(std::make_unique<Whitener>(covariance(level)(kept_, kept_)));
   }
   centre_ = means_.rowwise().mean();
   zeros_.setZero(means_.rows());
-  biases_.resizeLike(means_);
-  for (int level = 0; level < layout.levels; ++level)
-    biases_.col(level) = whitener(level).root.matrixL().solve(centre_ - mean(level));
+  biases_ = (-means_).colwise() + centre_;
+  const Eigen::Index sharing = whiteners_.size() == 1 ? layout.levels : 1;  // levels for each covariance
+  for (int level = 0; level < std::ssize(whiteners_); ++level)
+    whitener(level).root.matrixL().solveInPlace(biases_.middleCols(level, sharing));
   close_ = biases_.colwise().norm().maxCoeff() < 1e3;
   if (close_ && whiteners_.size() == 1 && layout.levels > 1) prepare_discriminants();
   // Within 30 sd of the centre, the squares about it cost three digits at most.
@@ -103,7 +114,7 @@ void Gaussian::prepare_quadratics() {
   slopes_.resize(means_.cols(), term_count(size));
   intercepts_.resize(means_.cols());
   for (int level = 0; level < means_.cols(); ++level) {
-    const Eigen::MatrixXd precision = whitener(level).root.solve(Eigen::MatrixXd::Identity(size, size));
+    const Eigen::MatrixXd& precision = whitener(level).precision();
     intercepts_[level] = whitener(level).log_constant - biases_.col(level).squaredNorm() / 2;
     slopes_.row(level).head(size) = precision * (mean(level) - centre_);
     for (int i = 0; i < size; ++i) {
@@ -113,8 +124,23 @@ void Gaussian::prepare_quadratics() {
 }
 
 bool Gaussian::suits_products(const Block& block, Groups groups) const {
-  return by_products_ && std::ssize(groups) == means_.cols() && groups[0].rows == nullptr &&
-         std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
+  return by_products_ && std::ssize(groups) == means_.cols() && hold_all_rows(block, groups) && is_complete(block);
+}
+
+bool Gaussian::is_complete(const Block& block) const {
+  return std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
+}
+
+std::vector<Batch> Gaussian::batches(Groups groups) const {
+  std::vector<Batch> all;
+  for (const Group& group : groups) {
+    if (all.empty() || whiteners_.size() > 1 || all.back().size + group.size > block_rows) {
+      all.emplace_back(group);
+    } else {
+      all.back() = {{all.back().groups.data(), &group + 1}, all.back().size + group.size};
+    }
+  }
+  return all;
 }
 
 void Gaussian::write_terms(const Block& block, int first, int rows, Panel terms) const {
@@ -133,6 +159,19 @@ void Gaussian::subtract(const Block& block, const Group& group, const double* ce
     subtract_column(block.columns[kept_[j]].numbers, group, centre[j], out[j]);
 }
 
+void Gaussian::subtract_means(const Block& block, const Batch& batch, Panel out) const {
+  if (batch.groups.size() == 1) {
+    subtract(block, batch.groups[0], mean(batch.groups[0].level).data(), out);
+    return;
+  }
+  for (int j = 0; j < std::ssize(kept_); ++j) {
+    const double* x = block.columns[kept_[j]].numbers;
+    double* __restrict own = out[j];
+    batch.for_each([&](const Group& group, int row, int place) { own[place] = x[row] - means_(j, group.level); });
+    std::fill(own + batch.size, own + padded(batch.size), 0.0);
+  }
+}
+
 void Gaussian::score(const Block& block, Groups groups, Panel scores, Need need) const {
   if (groups.empty()) return;
   thread_local PanelStore store;
@@ -148,34 +187,37 @@ void Gaussian::score(const Block& block, Groups groups, Panel scores, Need need)
     }
     return;
   }
-  const bool complete = std::ranges::all_of(kept_, [&](int j) { return block.columns[j].complete; });
-  if (complete && close_ && groups.size() > 1 && groups[0].rows == nullptr) {
+  const bool complete = is_complete(block);
+  if (complete && close_ && groups.size() > 1 && hold_all_rows(block, groups)) {
     subtract(block, groups[0], centre_.data(), residuals);
     if (whiteners_.size() == 1 && slopes_.size() > 0) {
       score_by_discriminants(residuals, block.rows, groups, scores, need, residuals.from(means_.rows()));
       return;
     }
-    for (const Group& group : groups)
-      add_scores(residuals, biases_.col(group.level).data(), nullptr, group, scores[group.slot]);
+    for (const Group& group : groups) add_scores(residuals, biases_.col(group.level).data(), nullptr, group, scores);
     return;
   }
   std::array<double, block_rows> corrections{};
-  for (const Group& group : groups) {
-    subtract(block, group, mean(group.level).data(), residuals);
-    if (!complete) whitener(group.level).complete(residuals, group.size, corrections.data());
-    add_scores(residuals, zeros_.data(), corrections.data(), group, scores[group.slot]);
+  for (const Batch& batch : batches(groups)) {
+    subtract_means(block, batch, residuals);
+    if (!complete) whitener(batch.groups[0].level).complete(residuals, batch.size, corrections.data());
+    add_scores(residuals, zeros_.data(), corrections.data(), batch, scores);
   }
 }
 
-void Gaussian::add_scores(Panel residuals, const double* bias, const double* corrections, const Group& group,
-                          double* out) const {
-  const Whitener& own = whitener(group.level);
+void Gaussian::add_scores(Panel residuals, const double* bias, const double* corrections, const Batch& batch,
+                          Panel scores) const {
+  const Whitener& own = whitener(batch.groups[0].level);
   alignas(64) std::array<double, block_rows> values;
-  own.inverse_root().squares(residuals, group.size, bias, values.data());
+  own.inverse_root().squares(residuals, batch.size, bias, values.data());
   // A row so far out that its whitened terms overflow with both signs is as impossible as any other overflow.
-  for (int i = 0; i < group.size; ++i) values[i] = std::isnan(values[i]) ? -infinity : own.log_constant - values[i] / 2;
-  for (int i = 0; i < group.size && corrections != nullptr; ++i) values[i] += corrections[i];
-  group.add_to(values.data(), out);
+  for (int i = 0; i < batch.size; ++i) values[i] = std::isnan(values[i]) ? -infinity : own.log_constant - values[i] / 2;
+  for (int i = 0; i < batch.size && corrections != nullptr; ++i) values[i] += corrections[i];
+  const double* next = values.data();
+  for (const Group& group : batch.groups) {
+    group.add_to(next, scores[group.slot]);
+    next += group.size;
+  }
 }
 
 void Gaussian::score_by_discriminants(Panel centred, int rows, Groups groups, Panel scores, Need need,

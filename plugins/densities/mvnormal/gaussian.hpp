@@ -21,6 +21,8 @@ class Whitener {
 
   /// The inverse of the Cholesky factor: |inverse_root * r|^2 = r' covariance^-1 r.
   [[nodiscard]] const Triangular& inverse_root() const;
+  /// The inverse of the covariance.
+  [[nodiscard]] const Eigen::MatrixXd& precision() const;
 
   Eigen::LLT<Eigen::MatrixXd> root;
   double log_constant = 0;  // the log-density at the mean
@@ -33,7 +35,26 @@ class Whitener {
   mutable Eigen::MatrixXd precision_;
 };
 
-/// Where the present cells of a group's members lie, side by side. Their log-density is log_peak - square / 2.
+/// Neighbouring groups that have one covariance, and that fit in a block together. Their members lie side by side, so
+/// that many small groups, such as a regression's, cost no more than one large one.
+struct Batch {
+  Batch(Groups own, int members) : groups(own), size(members) {}
+  Batch(const Group& group) : Batch({&group, 1}, group.size) {}
+
+  /// Calls `use(group, row, place)` for each member.
+  template <class Use>
+  void for_each(const Use& use) const {
+    int place = 0;
+    for (const Group& group : groups) {
+      for (int i = 0; i < group.size; ++i) use(group, group.row(i), place++);
+    }
+  }
+
+  Groups groups;
+  int size;
+};
+
+/// Where the present cells of a batch's members lie, side by side. Their log-density is log_peak - square / 2.
 struct Distances {
   alignas(64) std::array<double, block_rows> squares;  // of the Mahalanobis distance
   std::array<double, block_rows> log_peaks;
@@ -54,12 +75,18 @@ class Gaussian final : public Distribution {
   bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override;
-  [[nodiscard]] Distances distances(const Block& block, const Group& group) const;
+  [[nodiscard]] Distances distances(const Block& block, const Batch& batch) const;
   /// Writes a missing column's mean and variance given the cells present, for the group's members side by side.
   void condition(const Block& block, int column, const Group& group, double* means, double* variances) const;
   /// Draws the group's missing cells. If `stretches` is given, each member's noise is multiplied by its own.
   void draw(const Block& block, const Group& group, const double* stretches, std::span<Random> by_row,
             std::span<CellWriter> columns) const;
+
+  [[nodiscard]] std::vector<Batch> batches(Groups groups) const;
+  /// Adds the derivatives by the mean and the covariance, the first two of `values`. If `precisions` is given, each
+  /// member's squared distance is multiplied by its own. This is in slopes.cpp.
+  void add_slopes(const Block& block, const Batch& batch, const double* precisions, const Values& values,
+                  Values& slopes) const;
 
   [[nodiscard]] const std::vector<int>& kept() const { return kept_; }
   [[nodiscard]] const Whitener& whitener(int level) const { return *whiteners_[whiteners_.size() == 1 ? 0 : level]; }
@@ -75,9 +102,12 @@ class Gaussian final : public Distribution {
   void prepare_quadratics();
   /// Writes the group's rows less `centre`, padded with zeros.
   void subtract(const Block& block, const Group& group, const double* centre, Panel out) const;
+  /// The same for a batch, with each member less its level's mean.
+  void subtract_means(const Block& block, const Batch& batch, Panel out) const;
+  [[nodiscard]] bool is_complete(const Block& block) const;
   void score_by_discriminants(Panel centred, int rows, Groups groups, Panel scores, Need need, Panel scratch) const;
-  void add_scores(Panel residuals, const double* bias, const double* corrections, const Group& group,
-                  double* out) const;
+  void add_scores(Panel residuals, const double* bias, const double* corrections, const Batch& batch,
+                  Panel scores) const;
 
   std::vector<int> kept_;
   Value all_means_;                          // also of the columns left out

@@ -5,7 +5,7 @@
 namespace gdm::plugins {
 namespace {
 
-class MultivariateNormal final : public Density, public Estimating {
+class MultivariateNormal final : public Density, public Estimating, public Sloped {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -29,6 +29,12 @@ class MultivariateNormal final : public Density, public Estimating {
                                                        const Distribution* current) const override {
     require_few_columns(layout, "mvnormal", "normal");
     return std::make_unique<GaussianStatistics>(layout, values, static_cast<const Gaussian*>(current));
+  }
+
+  void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    const auto& normal = static_cast<const Gaussian&>(bound);
+    for (const Batch& batch : normal.batches(groups)) normal.add_slopes(block, batch, nullptr, values, slopes);
   }
 };
 

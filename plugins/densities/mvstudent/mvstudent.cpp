@@ -2,6 +2,7 @@
 
 #include "../mvnormal/statistics.hpp"
 #include "student.hpp"
+#include "tails.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -75,7 +76,7 @@ class StudentStatistics final : public Statistics {
       const Distances distances = current_->normal().distances(block, group);
       const double df = current_->df(group.level);
       for (int i = 0; i < group.size; ++i)
-        precisions[group.row(i)] = (df + distances.present[i]) / (df + distances.squares[i]);
+        precisions[group.row(i)] = row_precision(df, distances.present[i], distances.squares[i]);
       normal_.add_with_precisions(block, group, precisions.data());
       if (values_[2].role != Role::fixed) curves_[values_[2].offset(group.level)].add(distances, group, df);
       if (values_[1].role != Role::fixed) add_to_cores(block, group);
@@ -145,7 +146,7 @@ class StudentStatistics final : public Statistics {
   std::vector<Core> cores_;       // for each scale and column
 };
 
-class MultivariateStudent final : public Density, public Estimating {
+class MultivariateStudent final : public Density, public Estimating, public Sloped {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -165,6 +166,11 @@ class MultivariateStudent final : public Density, public Estimating {
                                                        const Distribution* current) const override {
     require_few_columns(layout, "mvstudent", "student");
     return std::make_unique<StudentStatistics>(layout, values, static_cast<const Student*>(current));
+  }
+
+  void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
+                  Values& slopes) const override {
+    static_cast<const Student&>(bound).add_slopes(block, groups, values, slopes);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <boost/random/gamma_distribution.hpp>
 
 #include "../interval.hpp"
+#include "tails.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -16,29 +17,33 @@ Gaussian normal_of(const Layout& layout, const Values& values) {
   }
 }
 
-/// log(Gamma(a + b) / (Gamma(a) a^b)), which tends to 0 as a grows. The logarithms of the gammas would then cancel,
-/// so Stirling's series takes over.
-double log_gamma_excess(double a, double b) {
-  if (a < 1e3) return boost::math::lgamma(a + b) - boost::math::lgamma(a) - b * std::log(a);
-  return (a + b - 0.5) * std::log1p(b / a) - b - b / (12 * a * (a + b));
-}
-
 }  // namespace
 
 Student::Student(const Layout& layout, const Values& values) : normal_(normal_of(layout, values)), df_(values[2]) {}
 
 void Student::score(const Block& block, Groups groups, Panel scores, Need /*need*/) const {
-  std::vector<double> excesses;  // by the number of cells present
-  for (const Group& group : groups) {
-    const Distances distances = normal_.distances(block, group);
-    const double nu = df(group.level);
-    excesses.assign(normal_.kept().size() + 1, missing_number);
-    for (int i = 0; i < group.size; ++i) {
-      const int present = distances.present[i];
-      if (std::isnan(excesses[present])) excesses[present] = log_gamma_excess(nu / 2, present / 2.0);
-      scores[group.slot][group.row(i)] +=
-          distances.log_peaks[i] + excesses[present] - (nu + present) / 2 * std::log1p(distances.squares[i] / nu);
-    }
+  StudentTails tails(normal_.kept().size());
+  for (const Batch& batch : normal_.batches(groups)) {
+    const Distances distances = normal_.distances(block, batch);
+    batch.for_each([&](const Group& group, int row, int i) {
+      scores[group.slot][row] +=
+          distances.log_peaks[i] + tails.log_ratio(df(group.level), distances.present[i], distances.squares[i]);
+    });
+  }
+}
+
+void Student::add_slopes(const Block& block, Groups groups, const Values& values, Values& slopes) const {
+  StudentTails tails(normal_.kept().size());
+  std::array<double, block_rows> precisions;
+  for (const Batch& batch : normal_.batches(groups)) {
+    const Distances distances = normal_.distances(block, batch);
+    batch.for_each([&](const Group& group, int row, int i) {
+      const double nu = df(group.level);
+      precisions[i] = row_precision(nu, distances.present[i], distances.squares[i]);
+      if (df_.role != Role::fixed && group.weight(row) != 0 && distances.squares[i] < infinity)
+        slopes[2].at(group.level)[0] += group.weight(row) * tails.by_df(nu, distances.present[i], distances.squares[i]);
+    });
+    normal_.add_slopes(block, batch, precisions.data(), values, slopes);
   }
 }
 

@@ -17,6 +17,7 @@ class Student final : public Distribution {
   bool moments(const Block& block, int column, Groups groups, Panel means, Panel variances) const override;
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override;
+  void add_slopes(const Block& block, Groups groups, const Values& values, Values& slopes) const;
 
   [[nodiscard]] const Gaussian& normal() const { return normal_; }
   [[nodiscard]] double df(int level) const { return df_.at(level)[0]; }
