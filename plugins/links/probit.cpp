@@ -2,21 +2,14 @@
 
 namespace {
 
-struct Tail {
-  double log_mass;  // log Phi(x)
-  double hazard;    // phi(x) / Phi(x)
-};
+/// Beyond this erfc nears underflow, and the asymptotic series of Mills' ratio takes over.
+constexpr double far = 30;
 
-/// Far to the left erfc underflows, and the asymptotic series of Mills' ratio takes over.
-Tail lower_tail(double x) {
-  const double log_density = -(x * x + std::log(2 * std::numbers::pi)) / 2;
-  if (x > -30) {
-    const double log_mass = std::log(std::erfc(-x / std::numbers::sqrt2) / 2);
-    return {.log_mass = log_mass, .hazard = std::exp(log_density - log_mass)};
-  }
-  const double r = 1 / (x * x);
-  const double hazard = -x / (1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r * (1 - 9 * r)))));
-  return {.log_mass = log_density - std::log(hazard), .hazard = hazard};
+/// phi(a) / Phi(-a) - a, for a >= far.
+double far_excess(double a) {
+  const double r = 1 / (a * a);
+  const double shortfall = r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r * (1 - 9 * r * (1 - 11 * r)))));
+  return a * shortfall / (1 - shortfall);
 }
 
 struct Probit final : gdm::CurvedLink {
@@ -25,15 +18,27 @@ struct Probit final : gdm::CurvedLink {
   }
   [[nodiscard]] gdm::Domain range() const override { return gdm::unit; }
 
-  /// The log-odds are log Phi(x) - log Phi(-x).
-  void apply(int rows, double* output, double* first, double* second) const override {
+  /// The log-odds are log Phi(x) - log Phi(-x). They are odd in x, and follow from the smaller tail, Phi(-|x|).
+  /// A side's hazard is the density over its mass.
+  void apply(int rows, double* __restrict output, double* __restrict first, double* __restrict second) const override {
+    const double half_log_two_pi = std::log(2 * std::numbers::pi) / 2;
     for (int row = 0; row < rows; ++row) {
-      const double x = output[row];
-      const Tail below = lower_tail(x);
-      const Tail above = lower_tail(-x);
-      output[row] = below.log_mass - above.log_mass;
-      first[row] = below.hazard + above.hazard;
-      second[row] = above.hazard * (above.hazard - x) - below.hazard * (below.hazard + x);
+      const double a = std::min(std::abs(output[row]), far);
+      first[row] = std::erfc(a / std::numbers::sqrt2) / 2;
+    }
+    for (int row = 0; row < rows; ++row) {
+      const double a = std::abs(output[row]);
+      const double sign = std::copysign(1.0, output[row]);
+      const double tail = first[row];
+      const double log_density = -a * a / 2 - half_log_two_pi;
+      const double density = gdm::exp_nonpositive(log_density);
+      const double body_hazard = density / (1 - tail);
+      const double series = far_excess(a);
+      const double excess = a < far ? density / tail - a : series;
+      const double tail_hazard = a + excess;
+      output[row] = sign * (std::log(tail_hazard * (1 - tail)) - log_density);
+      first[row] = tail_hazard + body_hazard;
+      second[row] = sign * (tail_hazard * excess - body_hazard * (body_hazard + a));
     }
   }
 };

@@ -2,7 +2,7 @@
 
 #include <gdm/feature.hpp>
 
-#include "survey.hpp"
+#include "../survey.hpp"
 
 namespace gdm::plugins {
 

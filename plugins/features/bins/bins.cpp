@@ -1,5 +1,6 @@
 #include <gdm/plugin.hpp>
 
+#include "../written_points.hpp"
 #include "binner.hpp"
 #include "edges.hpp"
 #include "labels.hpp"
@@ -8,21 +9,12 @@ namespace gdm::plugins {
 namespace {
 
 std::optional<std::vector<double>> written_edges(const Options& options) {
-  const Constant* list = options.find("edges");
-  if (list == nullptr) return std::nullopt;
+  if (options.find("edges") == nullptr) return std::nullopt;
   for (const std::string other : {"n", "by"}) {
     if (options.find(other) != nullptr)
       throw ArgumentError(other, "'edges' already decides the bins", "remove '" + other + "' or 'edges'");
   }
-  std::vector<double> edges;
-  for (const Constant& item : list->items) edges.push_back(item.number);
-  const auto is_number = [](const Constant& item) {
-    return item.type == Constant::Type::number && std::isfinite(item.number);
-  };
-  if (edges.empty() || !std::ranges::all_of(list->items, is_number) || !std::ranges::is_sorted(edges))
-    throw ArgumentError("edges", "'edges' must list numbers in increasing order", "write edges = [18, 40, 65]");
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
-  return edges;
+  return written_points(options, "edges");
 }
 
 std::vector<std::string> written_labels(const Options& options, const std::vector<double>& edges) {

@@ -33,22 +33,9 @@ std::vector<double> equal_width_edges(Extent extent, int bins) {
   return edges;
 }
 
-/// The quantile is the first value whose cumulative weight reaches its share, or the middle of the gap after that value
-/// if it reaches the share exactly. Unlike quantiles that interpolate, it treats a weight as repeated rows.
 std::vector<double> equal_count_edges(std::span<const Observation> sorted, int bins) {
-  long double total = 0;
-  for (const Observation& each : sorted) total += each.weight;
-  const long double rounding = 1e-12 * total;
   std::vector<double> edges;
-  long double reached = 0;
-  int k = 1;
-  for (std::size_t i = 0; i < sorted.size(); ++i) {
-    reached += sorted[i].weight;
-    for (; k < bins && reached >= total * k / bins - rounding; ++k) {
-      const bool exactly = reached <= total * k / bins + rounding && i + 1 < sorted.size();
-      add_if_new(edges, exactly ? edge_between(sorted[i].x, sorted[i + 1].x) : sorted[i].x, sorted[0].x);
-    }
-  }
+  for (const double edge : inner_quantiles(sorted, bins, edge_between)) add_if_new(edges, edge, sorted[0].x);
   return edges;
 }
 

@@ -2,7 +2,7 @@
 
 // Each rule gives the cut points between at most `bins` bins, in increasing order and all above the lowest value.
 
-#include "survey.hpp"
+#include "../survey.hpp"
 
 namespace gdm::plugins {
 

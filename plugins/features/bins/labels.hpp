@@ -1,6 +1,6 @@
 #pragma once
 
-#include "survey.hpp"
+#include "../survey.hpp"
 
 namespace gdm::plugins {
 

@@ -62,4 +62,25 @@ struct Survey final : Accumulator {
   std::vector<Observation> observations;  // by x, after `sort`
 };
 
+/// The quantiles that divide the weight into equal `parts`. Each is the first value whose cumulative weight reaches its
+/// share, or `between` that value and the next if it reaches the share exactly. Unlike quantiles that interpolate, they
+/// treat a weight as repeated rows.
+inline std::vector<double> inner_quantiles(std::span<const Observation> sorted, int parts,
+                                           double (*between)(double, double)) {
+  long double total = 0;
+  for (const Observation& each : sorted) total += each.weight;
+  const long double rounding = 1e-12 * total;
+  std::vector<double> quantiles;
+  long double reached = 0;
+  int k = 1;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    reached += sorted[i].weight;
+    for (; k < parts && reached >= total * k / parts - rounding; ++k) {
+      const bool exactly = reached <= total * k / parts + rounding && i + 1 < sorted.size();
+      quantiles.push_back(exactly ? between(sorted[i].x, sorted[i + 1].x) : sorted[i].x);
+    }
+  }
+  return quantiles;
+}
+
 }  // namespace gdm::plugins
