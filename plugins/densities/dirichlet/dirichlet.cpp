@@ -147,7 +147,7 @@ void require_two_columns(const Layout& layout) {
     throw ArgumentError({}, "'dirichlet' needs two or more columns", "for one share, use beta()");
 }
 
-class Dirichlet final : public Density, public Estimating, public Sloped {
+class Dirichlet final : public Density, public Estimating, public Sloped, public Prior {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -171,6 +171,30 @@ class Dirichlet final : public Density, public Estimating, public Sloped {
   void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
                   Values& slopes) const override {
     if (values[0].role != Role::fixed) static_cast<const DirichletShares&>(bound).add_slopes(block, groups, slopes[0]);
+  }
+
+  [[nodiscard]] Domain point_domain() const override { return simplex; }
+
+  [[nodiscard]] double log_prior(const Values& parameters, std::span<const double> x, std::size_t size,
+                                 Slopes out) const override {
+    const std::vector<double>& alpha = parameters[0].numbers;
+    if (alpha.size() != size || !std::ranges::all_of(alpha, is_valid_alpha)) return -infinity;
+    const double points = static_cast<double>(x.size()) / static_cast<double>(size);
+    const double total = std::accumulate(alpha.begin(), alpha.end(), 0.0);
+    double sum = points * gdm::lgamma(total);
+    for (std::size_t j = 0; j < size; ++j) {
+      double logs = 0;
+      for (std::size_t i = j; i < x.size(); i += size) {
+        logs += std::log(x[i]);
+        if (alpha[j] == 1) continue;  // flat, even where x is 0
+        out.first[i] += (alpha[j] - 1) / x[i];
+        out.second[i] -= (alpha[j] - 1) / x[i] / x[i];
+      }
+      sum += (alpha[j] == 1 ? 0 : (alpha[j] - 1) * logs) - points * gdm::lgamma(alpha[j]);
+      if (parameters[0].role != Role::fixed)
+        out.parameters[0].numbers[j] += logs + points * (digamma(total) - digamma(alpha[j]));
+    }
+    return sum;
   }
 };
 

@@ -62,7 +62,7 @@ double alpha_of_gaps(const Block& block, int row, std::span<const double> alpha)
 
 DirichletShares::DirichletShares(const Value& alpha) : alpha_(alpha), log_gammas_(alpha) {
   for (double& number : log_gammas_.numbers) {
-    if (!(number >= 1e-100 && number <= 1e100)) throw ArgumentError("alpha", "'alpha' must be from 1e-100 to 1e100");
+    if (!is_valid_alpha(number)) throw ArgumentError("alpha", "'alpha' must be from 1e-100 to 1e100");
     number = gdm::lgamma(number);
   }
 }

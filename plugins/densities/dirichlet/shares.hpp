@@ -19,6 +19,8 @@ struct ShareRow {
   bool inside = true;  // every cell present is between 0 and 1
 };
 
+inline bool is_valid_alpha(double alpha) { return alpha >= 1e-100 && alpha <= 1e100; }
+
 /// The sum of `alpha` over a row's missing cells.
 double alpha_of_gaps(const Block& block, int row, std::span<const double> alpha);
 

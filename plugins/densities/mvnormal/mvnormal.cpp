@@ -1,11 +1,12 @@
 #include <gdm/plugin.hpp>
 
+#include "prior.hpp"
 #include "statistics.hpp"
 
 namespace gdm::plugins {
 namespace {
 
-class MultivariateNormal final : public Density, public Estimating, public Sloped {
+class MultivariateNormal final : public Density, public Estimating, public Sloped, public Prior {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -35,6 +36,11 @@ class MultivariateNormal final : public Density, public Estimating, public Slope
                   Values& slopes) const override {
     const auto& normal = static_cast<const Gaussian&>(bound);
     for (const Batch& batch : normal.batches(groups)) normal.add_slopes(block, batch, nullptr, values, slopes);
+  }
+
+  [[nodiscard]] double log_prior(const Values& parameters, std::span<const double> x, std::size_t size,
+                                 Slopes out) const override {
+    return elliptical_prior(parameters, x, size, out, [](double d) { return Falloff{.value = -d / 2, .first = -0.5}; });
   }
 };
 

@@ -1,5 +1,6 @@
 #include <gdm/plugin.hpp>
 
+#include "../mvnormal/prior.hpp"
 #include "../mvnormal/statistics.hpp"
 #include "student.hpp"
 #include "tails.hpp"
@@ -146,7 +147,7 @@ class StudentStatistics final : public Statistics {
   std::vector<Core> cores_;       // for each scale and column
 };
 
-class MultivariateStudent final : public Density, public Estimating, public Sloped {
+class MultivariateStudent final : public Density, public Estimating, public Sloped, public Prior {
  public:
   [[nodiscard]] Description describe() const override {
     return {
@@ -171,6 +172,19 @@ class MultivariateStudent final : public Density, public Estimating, public Slop
   void add_slopes(const Distribution& bound, const Values& values, const Block& block, Groups groups,
                   Values& slopes) const override {
     static_cast<const Student&>(bound).add_slopes(block, groups, values, slopes);
+  }
+
+  [[nodiscard]] double log_prior(const Values& parameters, std::span<const double> x, std::size_t size,
+                                 Slopes out) const override {
+    const double df = parameters[2].numbers[0];
+    if (!contains(positive, df)) return -infinity;
+    const auto k = static_cast<int>(size);
+    StudentTails tails(size);
+    return elliptical_prior(parameters, x, size, out, [&](double d) {
+      if (parameters[2].role != Role::fixed) out.parameters[2].numbers[0] += tails.by_df(df, k, d);
+      const double first = -row_precision(df, k, d) / 2;
+      return Falloff{.value = tails.log_ratio(df, k, d), .first = first, .second = -first / (df + d)};
+    });
   }
 };
 
