@@ -1,4 +1,5 @@
 #include "level_table.hpp"
+#include "log_logistic.hpp"
 #include "word_presence.hpp"
 
 namespace gdm::plugins {
@@ -24,12 +25,12 @@ class Bernoulli final : public Density, public Estimating, public Sloped, public
       throw ArgumentError("p", "'p' belongs to the later of two levels, but the column has only '" + levels[0] + "'",
                           "name both, as in category(x, levels = [\"a\", \"b\"])");
     }
-    std::vector<double> table;
+    std::vector<double> logs;
     for (const double p : values[0].numbers) {
-      if (levels.size() != 1) table.push_back(1 - p);
-      table.push_back(p);
+      if (levels.size() != 1) logs.push_back(std::log1p(-p));
+      logs.push_back(std::log(p));
     }
-    return std::make_unique<LevelTable>(table, levels.size() == 1 ? 1 : 2, values[0].role == Role::learned);
+    return std::make_unique<LevelTable>(logs, levels.size() == 1 ? 1 : 2, values[0].role == Role::learned);
   }
 
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,
@@ -60,8 +61,7 @@ class Bernoulli final : public Density, public Estimating, public Sloped, public
     return add_pseudo_counts(layout, values[0], slopes[0], column.kind == Kind::counts || column.levels.size() != 1);
   }
 
-  /// With the margin m = +-u towards the level seen, log p = min(m, 0) - log(1 + exp(-|m|)), which is exact in both
-  /// tails.
+  /// With the margin m = +-u towards the level seen, p = logistic(m).
   void differentiate(const Cells& cells, int rows, RowCoordinates log_odds, const Derivatives& out) const override {
     std::array<double, block_rows> unwanted_first;
     std::array<double, block_rows> unwanted_second;
@@ -87,12 +87,10 @@ class Bernoulli final : public Density, public Estimating, public Sloped, public
                             double* __restrict value, double* __restrict first, double* __restrict second) {
     for (int row = 0; row < rows; ++row) first[row] = codes[row] > 0 ? 1 : -1;
     for (int row = 0; row < rows; ++row) {
-      const double margin = first[row] * log_odds[row];
-      const double small = exp_nonpositive(-std::abs(margin));
-      const double larger = 1 / (1 + small);
-      value[row] = (margin - std::abs(margin)) / 2 - std::log1p(small);
-      first[row] *= (margin > 0 ? small : 1) * larger;
-      second[row] = -small * larger * larger;
+      const LogLogistic own(first[row] * log_odds[row]);
+      value[row] = own.value;
+      first[row] *= own.first;
+      second[row] = own.second;
     }
   }
 };

@@ -18,7 +18,9 @@ class Categorical final : public Density, public Estimating, public Sloped, publ
 
   [[nodiscard]] std::unique_ptr<Distribution> bind(const Layout& layout, const Values& values) const override {
     for (int level = 0; level < layout.levels; ++level) require_sum_of_one("p", values[0].at(level));
-    return std::make_unique<LevelTable>(values[0].numbers, values[0].size, values[0].role == Role::learned);
+    std::vector<double> logs = values[0].numbers;
+    for (double& number : logs) number = std::log(number);
+    return std::make_unique<LevelTable>(logs, values[0].size, values[0].role == Role::learned);
   }
 
   [[nodiscard]] std::unique_ptr<Statistics> statistics(const Layout& layout, const Values& values,

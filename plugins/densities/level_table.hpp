@@ -20,14 +20,14 @@ void for_each_code(const Cells& cells, const Group& group, const Use& use) {
 
 class LevelTable final : public Tabulated {
  public:
-  /// `probabilities` holds `outcomes` numbers for each level of the parents, or for all of them at once.
-  LevelTable(std::span<const double> probabilities, std::size_t outcomes, bool by_level)
+  /// `logs` holds `outcomes` log-probabilities for each level of the parents, or for all of them at once.
+  LevelTable(std::span<const double> logs, std::size_t outcomes, bool by_level)
       : outcomes_(static_cast<std::ptrdiff_t>(outcomes)),
         stride_(by_level ? outcomes_ + gaps : 0),
-        sums_(outcomes > 0 ? std::ssize(probabilities) / outcomes_ : 0, outcomes_) {
-    for (std::size_t i = 0; i < probabilities.size(); ++i) {
+        sums_(outcomes > 0 ? std::ssize(logs) / outcomes_ : 0, outcomes_) {
+    for (std::size_t i = 0; i < logs.size(); ++i) {
       if (i % outcomes == 0) logs_.insert(logs_.end(), gaps, 0.0);
-      logs_.push_back(std::log(probabilities[i]));
+      logs_.push_back(logs[i]);
     }
   }
 
@@ -82,7 +82,7 @@ class LevelTable final : public Tabulated {
   RunningSums sums_;
 };
 
-class LevelCounts final : public Statistics, public Resumable {
+class LevelCounts : public Statistics, public Resumable {
  public:
   LevelCounts(const Layout& layout, Role role)
       : layout_(layout), counts_(layout, role, std::ssize(layout.columns[0].levels)) {}
@@ -124,7 +124,7 @@ class LevelCounts final : public Statistics, public Resumable {
     set_shares(counts_, std::move(overall), smoothing, 0, values[0], result);
   }
 
- private:
+ protected:
   const Layout& layout_;
   CountTable counts_;
 };
