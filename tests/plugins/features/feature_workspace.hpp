@@ -30,6 +30,18 @@ class FeatureWorkspace : public Workspace {
     return cells;
   }
 
+  /// Each output of a feature that gives several numbers, by its name.
+  std::vector<std::pair<std::string, std::vector<double>>> all_values(const Model& model, std::string_view csv) {
+    Dataset data = table(csv);
+    const Frame frame = read_frame(model, data, {}, false, notes);
+    std::vector<std::pair<std::string, std::vector<double>>> all;
+    for (const int id : model.derivations.back().outputs) {
+      auto& [name, cells] = all.emplace_back(model.variables[id].info.name, frame.rows);
+      for (std::int64_t row = 0; row < frame.rows; ++row) cells[row] = frame.columns[id]->number(row);
+    }
+    return all;
+  }
+
   /// The input that the feature draws for each row's output, if it can. The table must fit in one block.
   std::optional<CellWriter> inverted(const Model& model, std::string_view csv) {
     const ColumnPtr column = derived(model, csv);
