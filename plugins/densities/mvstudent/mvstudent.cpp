@@ -14,18 +14,17 @@ constexpr double highest_df = 1e4;
 
 /// The first two derivatives of the log-likelihood by df.
 struct DfCurve {
-  void add(const Distances& distances, const Group& group, double df) {
-    const auto [digamma, trigamma] = lgamma_derivatives(df / 2);
-    std::array<double, 2> raised = {digamma, trigamma};
+  void add(const Distances& distances, const Group& group, double df, StudentTails& tails) {
+    double trigammas = 0;  // at (df + present) / 2, less at df / 2
     for (int i = 0, present = 0; i < group.size; ++i) {
       const double weight = group.weight(group.row(i));
       const double d = distances.squares[i];
       if (weight == 0 || d == infinity) continue;
       if (std::exchange(present, distances.present[i]) != distances.present[i])
-        raised = lgamma_derivatives((df + present) / 2);
+        trigammas = trigamma((df + present) / 2) - trigamma(df / 2);
       const double excess = (d - present) / (df + d);
-      slope += weight * (raised[0] - digamma - std::log1p(d / df) + excess) / 2;
-      bend += weight * ((raised[1] - trigamma) / 2 + (d / df - excess) / (df + d)) / 2;
+      slope += weight * tails.by_df(df, present, d);
+      bend += weight * (trigammas / 2 + (d / df - excess) / (df + d)) / 2;
     }
   }
 
@@ -73,13 +72,14 @@ class StudentStatistics final : public Statistics {
       return;
     }
     std::array<double, block_rows> precisions;
+    StudentTails tails(columns_);
     for (const Group& group : groups) {
       const Distances distances = current_->normal().distances(block, group);
       const double df = current_->df(group.level);
       for (int i = 0; i < group.size; ++i)
         precisions[group.row(i)] = row_precision(df, distances.present[i], distances.squares[i]);
       normal_.add_with_precisions(block, group, precisions.data());
-      if (values_[2].role != Role::fixed) curves_[values_[2].offset(group.level)].add(distances, group, df);
+      if (values_[2].role != Role::fixed) curves_[values_[2].offset(group.level)].add(distances, group, df, tails);
       if (values_[1].role != Role::fixed) add_to_cores(block, group);
     }
   }
