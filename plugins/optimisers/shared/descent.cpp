@@ -1,213 +1,247 @@
 #include "descent.hpp"
 
-#include <deque>
 #include <gdm/block_cholesky.hpp>
+#include <utility>
+
+#include "corners.hpp"
+#include "local_model.hpp"
 
 namespace gdm::plugins {
 namespace {
 
-using Eigen::VectorXd;
-
-constexpr std::size_t memory = 12;
 /// Newton's method keeps its Hessian while each step cuts the gain still to come to less than this share.
 constexpr double good_progress = 0.3;
 /// Below this many multiplications, a Hessian is not worth saving.
 constexpr double cheap_hessian = 3e7;
-
-struct Point {
-  VectorXd theta;
-  double value = 0;
-  VectorXd gradient;
-};
+/// A block costs as much as one gradient for about this many of its columns.
+constexpr int columns_per_gradient = 24;
 
 class Descent {
  public:
-  Descent(Smooth& objective, Order order)
-      : objective_(objective),
-        job_(objective.job()),
-        order_(order),
-        sides_(objective.blocks(order)),
-        sample_(sampling_interval(job_.rows, std::ranges::max(sides_), order)),
-        theta_(objective.theta().data(), job_.parameters),
-        start_(theta_) {}
-
-  /// Many rows say little more than a sample about where to start, and its curvature then serves for all of them.
-  void warm_up() {
-    if (sample_ == 1 || job_.rows / sample_ < 16 * job_.largest_block) return;
-    every_ = sample_;
-    const double noise = static_cast<double>(job_.parameters * sample_) * objective_.row_weight();
-    run(order_ == Order::hessian ? 12 : 30, noise / 100, nullptr);
-    every_ = 1;
+  Descent(Problem& problem, const DescentPolicy& policy)
+      : problem_(problem),
+        job_(problem.job),
+        is_exact_(policy.curvature == Order::hessian),
+        order_(policy.curvature),
+        sides_(problem.blocks(order_)),
+        largest_side_(std::ranges::max(sides_)),
+        sample_(sampling_interval(job_.rows, largest_side_, order_)),
+        start_(problem.theta()),
+        model_(problem.kinks, policy.solver, !is_exact_) {
+    // The few columns that a lasso keeps are often so little correlated that it ends before a large block would pay.
+    if (!is_exact_ && !problem.kinks.empty() && largest_side_ > 8 * columns_per_gradient && !curvature_is_cheap())
+      steps_on_diagonal_ = largest_side_ / columns_per_gradient;
   }
 
-  /// Stops when the gain that the next step promises is at most `least_gain`.
-  Termination run(int iterations, double least_gain, Monitor* monitor) {
-    here_ = evaluate(theta_, !has_curvature_ && order_ == Order::hessian);
-    if (!has_curvature_) refresh();
-    if (here_.value == infinity) return Termination::stalled;
-    if (every_ == 1 && sample_ > 1) pairs_.clear();
-    last_gain_ = infinity;
-    for (int iteration = 0; iteration < iterations; ++iteration) {
-      VectorXd step = direction();
-      if (needs_curvature(gain(step), least_gain)) {
-        refresh();
-        step = direction();
+  Termination run() {
+    const bool is_warm = warm_up();
+    if (!is_warm || !begin_at(here_.theta, is_least_squares_)) begin_at(start_, true);
+    while (here_.value < infinity && problem_.has_iterations_left()) {
+      const Progress progress = advance(problem_.least_gain());
+      if (meets_corners()) return minimise_with_corners(problem_, here_.theta, order_);
+      if (progress == Progress::stuck && problem_.least_gain() > 0) return Termination::stalled;
+      const Problem::Reply reply = problem_.report(here_);
+      if (reply == Problem::Reply::moved) {
+        is_stale_ = true;
+      } else if (progress == Progress::arrived && problem_.least_gain() >= least_gain_) {
+        return Termination::converged;
+      } else if (reply == Problem::Reply::stop) {
+        return Termination::stopped;
+      } else if (progress == Progress::arrived) {
+        here_ = evaluate(here_.theta);
       }
-      last_gain_ = gain(step);
-      const bool is_last = last_gain_ <= least_gain;
-      if (is_last) {
-        // So near the minimum the step is safe, and the objective too flat to test it.
-        here_.theta += step;
-        here_.value -= last_gain_;
-      } else if (!search(step) && !(retry_with_fresh_curvature()) && least_gain >= 0) {
-        return Termination::stalled;
-      }
-      theta_ = here_.theta;
-      if (monitor != nullptr && !monitor->proceed(here_.value))
-        return is_last ? Termination::converged : Termination::stopped;
-      if (is_last) return Termination::converged;
     }
-    return Termination::iteration_limit;
+    if (here_.value == infinity) return Termination::stalled;
+    return model_.step_from(here_).gain() <= problem_.negligible_gain() ? Termination::converged
+                                                                        : Termination::iteration_limit;
   }
-
-  [[nodiscard]] double remaining_gain() const { return gain(direction()); }
 
  private:
-  [[nodiscard]] double gain(const VectorXd& step) const { return -step.dot(here_.gradient) / 2; }
+  enum class Progress : std::uint8_t { moved, arrived, stuck };
+
+  /// Many rows say little more than a sample about where to start, and its curvature then serves for all of them.
+  bool warm_up() {
+    if (sample_ == 1 || job_.rows / sample_ < 16 * job_.largest_block || !start_.isZero(0)) return false;
+    every_ = sample_;
+    const double noise = static_cast<double>(job_.parameters * sample_) * problem_.row_weight;
+    const bool is_valid = begin_at(start_, true);
+    for (int left = is_exact_ ? 16 : 30; is_valid && left > 0 && advance(noise / 100) == Progress::moved;) --left;
+    every_ = 1;
+    return is_valid;
+  }
+
+  bool begin_at(const VectorXd& theta, bool with_curvature) {
+    const bool in_one_pass = with_curvature && is_exact_;
+    here_ = in_one_pass ? take_curvature(theta, every_) : evaluate(theta);
+    if (with_curvature && !in_one_pass) refresh();
+    model_.secants.clear();
+    last_gain_ = infinity;
+    fell_short_ = false;
+    return here_.value < infinity;
+  }
+
+  /// Arrives when the gain that the next step promises is at most `least_gain`, or is lost in rounding.
+  Progress advance(double least_gain) {
+    least_gain_ = least_gain;
+    if (is_due(least_gain)) refresh();
+    Step step = model_.step_from(here_);
+    if (is_exact_ && age_ > 0 && !(step.gain() < good_progress * last_gain_)) {
+      refresh();
+      step = model_.step_from(here_);
+    }
+    last_gain_ = step.gain();
+    if (std::abs(last_gain_) <= least_gain) {
+      // So near the minimum the step is safe, and the objective too flat to test it, unless it is flat far and wide.
+      if (step.move.lpNorm<Eigen::Infinity>() > 0.01) {
+        search(step);
+      } else {
+        here_.theta = model_.end_of(here_, step, 1);
+        here_.value -= last_gain_;
+      }
+      return Progress::arrived;
+    }
+    if (search(step)) return Progress::moved;
+    if (age_ > 0 || !model_.secants.empty()) {
+      model_.secants.clear();
+      steps_on_diagonal_ = 0;
+      take_curvature(here_.theta, every_);
+      step = model_.step_from(here_);
+      if (search(step)) return Progress::moved;
+    }
+    return least_gain > 0 && std::abs(step.gain()) <= std::max(least_gain, 10 * rounding_) ? Progress::arrived
+                                                                                           : Progress::stuck;
+  }
+
+  /// Near a smooth minimum whole steps succeed, so the first that does not is a reason to look.
+  bool meets_corners() {
+    if (!fell_short_ || std::exchange(has_probed_, true)) return false;
+    return has_corners(problem_, here_.theta, model_.diagonal());
+  }
+
   [[nodiscard]] bool curvature_is_cheap() const {
-    return static_cast<double>(job_.rows) / every_ * static_cast<double>(job_.parameters) * std::ranges::max(sides_) <
+    return static_cast<double>(job_.rows) / every_ * static_cast<double>(job_.parameters) * largest_side_ <
            cheap_hessian;
   }
 
   /// On a sample, a unit pull towards the start keeps in place whatever the sample says nothing about.
-  [[nodiscard]] double pull(int every) const { return every == 1 ? 0 : every * objective_.row_weight(); }
+  [[nodiscard]] double pull(int every) const { return every == 1 ? 0 : every * problem_.row_weight; }
 
-  Point evaluate(const VectorXd& theta, bool with_curvature, int every = 0) {
-    every = every == 0 ? every_ : every;
-    objective_.evaluate({theta.data(), static_cast<std::size_t>(theta.size())},
-                        with_curvature ? order_ : Order::gradient, every, evaluation_);
-    const VectorXd moved = theta - start_;
-    Point point{.theta = theta,
-                .value = evaluation_.value + pull(every) * moved.squaredNorm() / 2,
-                .gradient = Eigen::Map<VectorXd>(evaluation_.gradient.data(), theta.size()) + pull(every) * moved};
-    if (with_curvature) factorise(pull(every));
+  [[nodiscard]] Point pulled(Point point, int every) const {
+    if (every == 1) return point;
+    point.value += pull(every) * (point.theta - start_).squaredNorm() / 2;
+    point.gradient += pull(every) * (point.theta - start_);
     return point;
   }
 
-  void factorise(double extra_diagonal) {
-    double* block = evaluation_.curvature.data();
-    for (const Eigen::Index side : sides_) {
-      Eigen::Map<Eigen::MatrixXd>(block, side, side).diagonal().array() += extra_diagonal;
-      block += side * side;
-    }
-    curvature_ = BlockCholesky(sides_, std::move(evaluation_.curvature));
-    has_curvature_ = true;
+  Point evaluate(const VectorXd& theta) { return pulled(problem_.evaluate(theta, every_), every_); }
+
+  Point take_curvature(const VectorXd& theta, int every) {
+    // One block of rows is enough for a diagonal.
+    const int read = steps_on_diagonal_ > 0 ? static_cast<int>(job_.rows / block_rows) + 1 : every;
+    Curvature curvature;
+    Point point = pulled(problem_.evaluate(theta, order_, read, curvature), read);
+    curvature.add_to_diagonal(pull(read));
+    model_.set_curvature(steps_on_diagonal_ > 0 ? Curvature(curvature.diagonal_sizes()) : std::move(curvature));
+    if (is_exact_ || is_stale_) model_.secants.clear();
     age_ = 0;
-    if (order_ == Order::hessian) pairs_.clear();
+    is_stale_ = false;
+    return point;
   }
 
-  [[nodiscard]] bool needs_curvature(double gain_now, double least_gain) const {
-    if (age_ == 0) return false;
-    if (order_ != Order::hessian) return age_ >= lifetime_ && gain_now > least_gain;
-    return curvature_is_cheap() || !(gain_now < good_progress * last_gain_);
+  [[nodiscard]] bool is_due(double least_gain) const {
+    if (is_stale_) return true;
+    if (is_exact_) return age_ > 0 && curvature_is_cheap();
+    return age_ >= lifetime_ && last_gain_ > 10 * least_gain;
   }
 
   /// An approximate curvature is renewed ever more rarely, and from a sample if it has dense blocks to pay for.
   void refresh() {
-    const bool sampled = order_ != Order::hessian && std::ssize(sides_) * 8 < job_.parameters && lifetime_ < 128;
-    evaluate(here_.theta, true, sampled ? sample_ : every_);
-    lifetime_ *= 3;
-  }
-
-  bool retry_with_fresh_curvature() {
-    if (age_ == 0 && pairs_.empty()) return false;
-    pairs_.clear();
-    evaluate(here_.theta, true);
-    return search(direction());
-  }
-
-  /// The two-loop recursion.
-  [[nodiscard]] VectorXd direction() const {
-    VectorXd step = -here_.gradient;
-    std::vector<double> shares(pairs_.size());
-    for (std::size_t i = pairs_.size(); i-- > 0;) {
-      shares[i] = pairs_[i].moved.dot(step) / pairs_[i].product;
-      step -= shares[i] * pairs_[i].turned;
-    }
-    curvature_.solve_in_place(step);
-    if (order_ != Order::hessian && !pairs_.empty()) {
-      VectorXd solved = pairs_.back().turned;
-      curvature_.solve_in_place(solved);
-      step *= pairs_.back().product / solved.dot(pairs_.back().turned);
-    }
-    for (std::size_t i = 0; i < pairs_.size(); ++i)
-      step += (shares[i] - pairs_[i].turned.dot(step) / pairs_[i].product) * pairs_[i].moved;
-    return step;
+    const bool sampled = !is_exact_ && std::ssize(sides_) * 8 < job_.parameters && lifetime_ < 128;
+    if (!is_exact_ && !is_stale_) lifetime_ *= 3;
+    take_curvature(here_.theta, sampled ? sample_ : every_);
   }
 
   /// Backtracks to Armijo's condition, with an allowance for the rounding error of the sum.
-  bool search(const VectorXd& step) {
-    const double slope = step.dot(here_.gradient);
-    const double rounding = 1e-14 * std::abs(here_.value);
-    double length = std::min(1.0, 1e4 / step.lpNorm<Eigen::Infinity>());
-    for (int trial = 0; trial < 40 && slope < 0; ++trial) {
-      Point next = evaluate(here_.theta + length * step, false);
+  bool search(const Step& step) {
+    const bool is_late = step.gain() < static_cast<double>(job_.parameters) * problem_.row_weight;
+    double length = std::min(1.0, 1e4 / step.move.lpNorm<Eigen::Infinity>());
+    rounding_ = 1e-14 * std::abs(here_.value);
+    for (int trial = 0; trial < 40 && step.slope < 0; ++trial) {
+      Point next = evaluate(model_.end_of(here_, step, length));
+      if (trial > 0 && next.theta == here_.theta) break;
       const double rise = next.value - here_.value;
-      if (rise <= 1e-4 * length * slope + (trial == 0 ? rounding : 0)) {
-        remember(next);
-        here_ = std::move(next);
-        ++age_;
+      const double slope = length * step.slope;
+      if (rise <= 1e-4 * slope + (trial == 0 ? rounding_ : 0)) {
+        if (length == 1 && !is_late) extend(step, next);
+        move_to(std::move(next));
         return true;
       }
-      length *= std::clamp(-slope * length / (2 * (rise - slope * length)), 0.1, 0.5);  // the minimum of a parabola
+      if (length < 1e-6 && rise < -1e3 * step.slope && rise > -1e3 * slope) rounding_ = std::max(rounding_, rise);
+      fell_short_ = fell_short_ || is_late;
+      length *= std::clamp(-slope / (2 * (rise - slope)), 0.1, 0.5);  // the minimum of a parabola
     }
+    fell_short_ = true;
     return false;
   }
 
-  void remember(const Point& next) {
-    Pair pair{.moved = next.theta - here_.theta, .turned = next.gradient - here_.gradient};
-    pair.product = pair.moved.dot(pair.turned);
-    if (!(pair.product > 1e-12 * pair.moved.norm() * pair.turned.norm())) return;
-    if (pairs_.size() == memory) pairs_.pop_front();
-    pairs_.push_back(std::move(pair));
+  /// Doubles a step that ends nearly as steeply as it began. Fisher's information, for one, lowers a log sd by at most
+  /// 0.5, however far it has to go.
+  void extend(const Step& step, Point& next) {
+    const double steep = (is_exact_ ? 0.6 : 0.9) * step.slope;
+    for (int length = 2; length <= 1024 && step.slope + (next.gradient - here_.gradient).dot(step.move) < steep;
+         length *= 2) {
+      Point further = evaluate(model_.end_of(here_, step, length));
+      if (!(further.value < next.value)) return;
+      next = std::move(further);
+      is_stale_ = true;
+    }
   }
 
-  struct Pair {
-    VectorXd moved;
-    VectorXd turned;  // the change in the gradient
-    double product = 0;
-  };
+  void move_to(Point next) {
+    // In least squares one step zeroes the weights' gradient. Secants would then only mix the sd's error into them,
+    // and one Hessian of all the rows gives every digit.
+    if (steps_++ == 0 && is_exact_ && problem_.kinks.empty()) {
+      const auto solved = (next.gradient.array().abs() < 1e-3 * here_.gradient.array().abs()).count();
+      is_least_squares_ = 2 * solved >= job_.parameters;
+    }
+    if (!is_least_squares_) model_.secants.add(next.theta - here_.theta, next.gradient - here_.gradient);
+    here_ = std::move(next);
+    ++age_;
+    if (steps_on_diagonal_ > 0 && --steps_on_diagonal_ == 0) is_stale_ = true;
+  }
 
-  Smooth& objective_;
-  Job job_;
+  Problem& problem_;
+  const Job& job_;
+  bool is_exact_;
   Order order_;
   std::vector<int> sides_;
+  int largest_side_;
   int sample_;
   int every_ = 1;
-  Eigen::Map<VectorXd> theta_;
   VectorXd start_;
-  Evaluation evaluation_;
   Point here_;
-  BlockCholesky curvature_;
-  bool has_curvature_ = false;
+
+  LocalModel model_;
   int age_ = 0;  // steps since the curvature was taken
-  int lifetime_ = 3;
+  std::int64_t lifetime_ = 3;
+  bool is_stale_ = false;
+  int steps_on_diagonal_ = 0;  // still to take with the curvature's diagonal alone
+  bool is_least_squares_ = false;
+
+  std::int64_t steps_ = 0;
   double last_gain_ = infinity;
-  std::deque<Pair> pairs_;
+  double least_gain_ = 0;    // that the last step was held to
+  double rounding_ = 0;      // of the objective, as the last search found it
+  bool fell_short_ = false;  // a whole step failed near the minimum
+  bool has_probed_ = false;
 };
 
 }  // namespace
 
 Termination descend(Smooth& objective, const DescentPolicy& defaults, const Options& options, Monitor& monitor) {
-  const double weight = objective.row_weight() * static_cast<double>(objective.job().rows);
-  const double tolerance = options.number("tolerance", defaults.tolerance);
-  Descent descent(objective, defaults.curvature);
-  if (std::ranges::all_of(objective.theta(), [](double x) { return x == 0; })) descent.warm_up();
-  const Termination end = descent.run(static_cast<int>(options.number("iterations", defaults.iterations)),
-                                      tolerance > 0 ? tolerance * weight : -1, &monitor);
-  const bool is_there = end == Termination::iteration_limit &&
-                        descent.remaining_gain() <= std::max(tolerance, defaults.tolerance) * weight;
-  return is_there ? Termination::converged : end;
+  if (objective.theta().empty()) return Termination::converged;
+  Problem problem(objective, {.iterations = defaults.iterations, .tolerance = defaults.tolerance}, options, monitor);
+  return Descent(problem, defaults).run();
 }
 
 }  // namespace gdm::plugins

@@ -1,0 +1,37 @@
+#include <gdm/plugin.hpp>
+
+#include "shared/descent.hpp"
+#include "shared/problem.hpp"
+
+namespace gdm::plugins {
+namespace {
+
+constexpr Limits limits{.iterations = 2000, .tolerance = 1e-10};
+
+struct Coordinate final : Optimiser {
+  [[nodiscard]] Description describe() const override {
+    return {.name = "coordinate",
+            .summary = "coordinate descent on a quadratic model; the default under a laplace prior",
+            .options = stopping_options(limits.iterations, limits.tolerance)};
+  }
+
+  [[nodiscard]] int suitability(const Job& job) const override {
+    if (job.hidden) return 0;
+    if (!job.kinked) return 4;
+    return job.cheap_hessian ? 9 : 6;
+  }
+
+  Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {
+    return descend(dynamic_cast<Smooth&>(objective),
+                   {.curvature = affordable_curvature(objective.job(), 200),
+                    .iterations = limits.iterations,
+                    .tolerance = limits.tolerance,
+                    .solver = Solver::coordinates},
+                   options, monitor);
+  }
+};
+
+}  // namespace
+}  // namespace gdm::plugins
+
+GDM_PLUGIN(gdm::plugins::Coordinate)
