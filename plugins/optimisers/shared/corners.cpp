@@ -76,6 +76,7 @@ class Bundle {
   void begin_at(const VectorXd& theta) {
     Curvature curvature;
     here_ = problem_.evaluate(theta, order_, 1, curvature);
+    diagonal_ = curvature.diagonal_sizes();
     inverse_ = Inverse(std::move(curvature));
     planes_.clear();
     shares_.resize(0);
@@ -110,16 +111,23 @@ class Bundle {
       add_plane(next);
       const double gain = here_.value - next.value;
       if (gain > 0.7 * promise) reach_ = std::min(2 * reach_, reach_of_proof);
-      if (gain < 0 && gap(planes_.back().point) > 10 * promise) reach_ = std::max(reach_ / 2, least_reach_);
+      const Point& plane = planes_.back().point;
+      const bool cuts = plane.gradient.dot(plane.theta - here_.theta) - gap(plane) > -0.5 * promise;
+      if (gain <= 0.1 * promise && !cuts) reach_ /= 2;  // or the next trial would be the same
+      if (gain < 0 && gap(plane) > 10 * promise && reach_ > least_reach_) reach_ /= 2;
       if (gain > 0.1 * promise) here_ = std::move(next);
+      if (gain > least_gain) least_reach_ = 0.5;
       if (start - here_.value > 0.3 * first_promise) break;
     }
     return here_.value < start;
   }
 
-  /// How far below the objective a plane passes here. It may pass above, since a learned scale is not convex.
+  /// How far below the objective a plane passes here. With a learned scale the objective is not convex, so a distant
+  /// plane can pass close by chance, and its distance counts too.
   [[nodiscard]] double gap(const Point& plane) const {
-    return std::abs(here_.value - plane.value - plane.gradient.dot(here_.theta - plane.theta));
+    const VectorXd away = here_.theta - plane.theta;
+    return std::max(std::abs(here_.value - plane.value - plane.gradient.dot(away)),
+                    1e-3 * away.cwiseAbs2().dot(diagonal_));
   }
 
   [[nodiscard]] Plane mixed(const VectorXd& gaps) const {
@@ -181,12 +189,13 @@ class Bundle {
   Problem& problem_;
   Order order_;
   Point here_;
+  VectorXd diagonal_;  // of the curvature
   Inverse inverse_;
   std::vector<Plane> planes_;
   Eigen::MatrixXd products_;  // of the planes' gradients, under the inverse curvature
   VectorXd shares_;           // of the planes in the best mixture
   double reach_ = 1;
-  double least_reach_ = 0.1;
+  double least_reach_ = 0.5;
   bool is_proven_ = false;
 };
 

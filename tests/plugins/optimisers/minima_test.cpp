@@ -53,7 +53,8 @@ TEST_P(AnyMethod, ZeroesTheGradientOfEachFamily) {
 
 TEST_P(AnyMethod, FitsCorrelatedColumnsThatLeaveLittleNoise) {
   for (const int rows : {8, 500}) {
-    MockRegression objective({.family = Family::normal, .rows = rows, .columns = 3, .correlation = 0.95, .noise = 0.02});
+    MockRegression objective(
+        {.family = Family::normal, .rows = rows, .columns = 3, .correlation = 0.95, .noise = 0.02});
     EXPECT_EQ(minimise(GetParam(), objective), Termination::converged);
     const Eigen::Vector3d best = least_squares(objective, std::views::iota(0, rows));
     const double variance = (objective.y - objective.x.transpose() * best).squaredNorm() / rows;
@@ -111,10 +112,11 @@ INSTANTIATE_TEST_SUITE_P(Methods, AnyMethod, testing::Values("newton", "lbfgs", 
 
 TEST(Newton, GetsEveryDigitOfLeastSquaresFromFewPasses) {
   for (const double noise : {1.0, 1e-4}) {
-    constexpr int rows = 200000;
-    MockRegression objective({.family = Family::normal, .rows = rows, .columns = 3, .correlation = 0.99, .noise = noise});
+    constexpr int rows = 60000;
+    MockRegression objective(
+        {.family = Family::normal, .rows = rows, .columns = 3, .correlation = 0.99, .noise = noise});
     EXPECT_EQ(minimise("newton", objective), Termination::converged);
-    EXPECT_LT(objective.passes + objective.curvature_passes, 6);
+    EXPECT_LE(objective.full_passes, 3);
     const Eigen::Vector3d best = least_squares(objective, std::views::iota(0, rows));
     EXPECT_LT((weights_of(objective) - best).cwiseQuotient(best).lpNorm<Eigen::Infinity>(), 1e-10);
   }

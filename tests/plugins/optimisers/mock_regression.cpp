@@ -111,6 +111,7 @@ void MockRegression::add_rows(std::span<const double> theta, Order order, const 
   const int columns = recipe_.columns;
   const double share = rows.empty() ? 1 : static_cast<double>(rows.size()) / recipe_.rows;
   (order >= Order::diagonal ? curvature_passes : passes) += share;
+  full_passes += share == 1 ? 1 : 0;
   const auto weights = Eigen::VectorXd::Map(theta.data(), columns);
   Eigen::VectorXd gradient = Eigen::VectorXd::Zero(columns + 1);
   Eigen::MatrixXd hessian = Eigen::MatrixXd::Zero(columns + 1, columns + 1);

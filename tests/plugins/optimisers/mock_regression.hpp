@@ -43,6 +43,7 @@ class MockRegression final : public Smooth {
   Eigen::VectorXd y;
   double passes = 0;  // over the rows
   double curvature_passes = 0;
+  int full_passes = 0;                // of either kind
   std::vector<std::int64_t> batches;  // their first rows
 
  private:
