@@ -123,7 +123,8 @@ class NormalSums final : public FamilySums {
       return improper(family_, sd_parameter, "its prior allows no value above 0", "exponential(1)");
     const SdLikelihood likelihood(solution.regressions, rows);
     const bool fits_exactly = likelihood.log_at(1e-100) > likelihood.log_at(1e-90) + 1;
-    return improper(family_, sd_parameter, fits_exactly ? "the mean fits the rows exactly" : "there are too few rows",
+    return improper(family_, sd_parameter,
+                    fits_exactly ? "the mean fits the rows to within rounding" : "there are too few rows",
                     fits_exactly ? "lognormal(0, 1)" : "exponential(1)");
   }
 

@@ -10,8 +10,6 @@ namespace {
 
 using Eigen::ArrayXd;
 
-constexpr int rough_points = 3;
-constexpr int fine_points = 5;
 /// Below this, terms have lost digits to underflow.
 constexpr double least_sum = 1e-280;
 
@@ -75,20 +73,21 @@ void SdPosterior::set_full(const SdIntegral& integral) {
 }
 
 void SdPosterior::set_quick() {
-  const double width = std::log(full_.ratios.maxCoeff() / full_.ratios.minCoeff());
-  if (width > 1.5 || width < 1e-9 || omits_low_peaks_) return;
-  const Rule rough = gauss_rule(full_, rough_points);
-  const Rule fine = gauss_rule(full_, fine_points);
-  quick_ = {.ratios = ArrayXd(rough_points + fine_points), .weights = ArrayXd(rough_points + fine_points)};
-  quick_.ratios << rough.ratios, fine.ratios;
-  quick_.weights << rough.weights, fine.weights;
+  const double mean = (full_.weights * full_.ratios).sum();
+  const double spread = std::sqrt((full_.weights * (full_.ratios / mean - 1).square()).sum());
+  if (spread > 0.04 || spread < 1e-9 || omits_low_peaks_) return;
+  const std::array rules = {gauss_rule(full_, 2), gauss_rule(full_, 3), gauss_rule(full_, 5)};
+  quick_ = {.ratios = ArrayXd(10), .weights = ArrayXd(10)};
+  quick_.ratios << rules[0].ratios, rules[1].ratios, rules[2].ratios;
+  quick_.weights << rules[0].weights, rules[1].weights, rules[2].weights;
 }
 
-/// The error of the finer rule is about the 5/3 power of the rougher one's.
+/// The error with n points is about the nth power of one number. Two rules alone could agree by chance.
 std::optional<double> SdPosterior::quick_sum(const ArrayXd& terms) {
-  const double fine = terms.tail<fine_points>().sum();
-  if (fine > least_sum && std::abs(terms.head<rough_points>().sum() - fine) < 1e-7 * fine) return fine;
-  return std::nullopt;
+  const double sum = terms.tail<5>().sum();
+  const bool agree =
+      std::abs(terms.head<2>().sum() - sum) < 3e-5 * sum && std::abs(terms.segment<3>(2).sum() - sum) < 1e-7 * sum;
+  return agree && sum > least_sum ? std::optional(sum) : std::nullopt;
 }
 
 bool SdPosterior::trusts_full(const ArrayXd& terms) const {

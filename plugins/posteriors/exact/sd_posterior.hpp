@@ -29,9 +29,9 @@ class SdPosterior {
   /// Whether the terms of an average under it add up to the true one, in relative terms.
   [[nodiscard]] bool trusts_full(const Eigen::ArrayXd& terms) const;
 
-  /// Gauss's rules of three points and of five, side by side; empty unless the posterior is narrow.
+  /// Gauss's rules of two, three and five points, side by side; empty unless the posterior is narrow.
   [[nodiscard]] const Rule& quick() const { return quick_; }
-  /// The average from its terms, if the two agree.
+  /// The average from its terms, if they agree.
   [[nodiscard]] static std::optional<double> quick_sum(const Eigen::ArrayXd& terms);
 
   /// The logarithm of the average of exp(`log_of`), on points chosen for it. Where it diverges, `converges` is false.
