@@ -94,14 +94,14 @@ void add_run(const Function& log_of, Peak peak, double floor, Cover& result) {
 
 }  // namespace
 
-Cover cover(const Function& unguarded) {
-  const Function log_of = [&](double x) {
-    const double log = unguarded(x);
+Cover cover(const Function& log_of) {
+  const Function guarded = [&](double x) {
+    const double log = log_of(x);
     return std::isnan(log) ? -infinity : log;
   };
   const std::vector<double>& points = landmarks();
   std::vector<double> logs(points.size());
-  std::ranges::transform(points, logs.begin(), log_of);
+  std::ranges::transform(points, logs.begin(), guarded);
   double top = std::ranges::max(logs);
   if (!std::isfinite(top)) return {.log_integral = top, .converges = top < 0};
 
@@ -109,7 +109,7 @@ Cover cover(const Function& unguarded) {
   for (std::size_t i = 1; i + 1 < points.size(); ++i) {
     if (logs[i] <= logs[i - 1] || logs[i] < logs[i + 1]) continue;
     const double gap = std::max(points[i] - points[i - 1], points[i + 1] - points[i]);
-    peaks.push_back(climb(log_of, {.at = points[i], .log = logs[i], .step = gap}));
+    peaks.push_back(climb(guarded, {.at = points[i], .log = logs[i], .step = gap}));
     top = std::max(top, peaks.back().log);
   }
   const double floor = top - negligible_depth;
@@ -121,7 +121,7 @@ Cover cover(const Function& unguarded) {
     if (peak.log < floor) {
       result.omits_low_peaks = true;
     } else if (!holds(result.runs, peak.at)) {
-      add_run(log_of, peak, floor, result);
+      add_run(guarded, peak, floor, result);
     }
   }
   std::ranges::sort(result.runs, {}, &Run::first);
