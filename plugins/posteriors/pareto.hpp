@@ -22,16 +22,17 @@ inline double pareto_shape(const Eigen::ArrayXd& excesses) {
   return (count * shape_at((weights * rates).sum() / weights.sum()) + 5) / (count + 10);
 }
 
-/// How heavy the tail of importance ratios is (Vehtari, Simpson, Gelman, Yao and Gabry 2024). It is 0 where the whole
-/// tail lies within a factor of two: such ratios are harmless whatever their shape, which may be that of rounding
-/// error.
+/// How heavy the tail of importance ratios is (Vehtari, Simpson, Gelman, Yao and Gabry 2024). It is 0 where they are so
+/// even that importance sampling would keep 80% of its efficiency: the shape ignores their scale, and can be large for
+/// a slight skew or for rounding error.
 inline double pareto_k(Eigen::ArrayXd log_ratios) {
   std::sort(log_ratios.begin(), log_ratios.end());
   const double count = log_ratios.size();
   const auto length = static_cast<Eigen::Index>(std::ceil(std::min(count / 5, 3 * std::sqrt(count))));
-  // Those past the range of a double are raised to it, which leaves the tail as good as infinitely heavy.
-  const Eigen::ArrayXd tail = (log_ratios.tail(length + 1) - log_ratios.maxCoeff()).max(-600).exp();
-  return tail[0] > 0.5 ? 0 : pareto_shape((tail.tail(length) - tail[0]).max(1e-280));
+  // Those past the range of a double are raised into it, which leaves the tail as good as infinitely heavy.
+  const Eigen::ArrayXd ratios = (log_ratios - log_ratios.maxCoeff()).max(-600).exp();
+  if (ratios.mean() * ratios.mean() > 0.8 * ratios.square().mean()) return 0;
+  return pareto_shape((ratios.tail(length) - ratios[ratios.size() - length - 1]).max(1e-280));
 }
 
 }  // namespace gdm::plugins

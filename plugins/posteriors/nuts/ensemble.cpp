@@ -25,12 +25,11 @@ int Ensemble::run(int count, const std::function<void(int, Chain&)>& visit) {
   return done;
 }
 
-double Ensemble::improve_metric(const Scatter& scatter) {
+void Ensemble::correct_metric(Correction correction) {
   std::vector<VectorXd> places;
   for (const Chain& chain : chains_) places.push_back(chain.theta());
-  const double change = scatter.improve(metric_);
+  metric_.apply(std::move(correction));
   posterior_.in_parallel(size(), [&](int number) { chains_[number].move_to(places[number]); });
-  return change;
 }
 
 }  // namespace gdm::plugins

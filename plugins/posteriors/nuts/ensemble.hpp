@@ -14,8 +14,7 @@ class Ensemble {
   /// Calls `visit(number, chain)` `count` times for each chain, in parallel, and the monitor between rounds. Returns
   /// how many times it did, which is less than `count` only if the monitor has stopped the run.
   int run(int count, const std::function<void(int, Chain&)>& visit);
-  /// Returns the size of the change.
-  double improve_metric(const Scatter& scatter);
+  void correct_metric(Correction correction);
 
   [[nodiscard]] int size() const { return static_cast<int>(chains_.size()); }
   [[nodiscard]] const Metric& metric() const { return metric_; }

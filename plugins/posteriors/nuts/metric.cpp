@@ -37,7 +37,20 @@ void add_square(const VectorXd& vector, BlockMatrix& sum) {
   }
 }
 
+double largest_factor(const MatrixXd& precision) {
+  const VectorXd values = Eigen::SelfAdjointEigenSolver<MatrixXd>(precision, Eigen::EigenvaluesOnly).eigenvalues();
+  return values.allFinite() && values[0] > 0 ? std::sqrt(std::max(values.maxCoeff(), 1 / values[0])) : infinity;
+}
+
 }  // namespace
+
+/// A correction that rounding has spoilt is left out.
+void Metric::apply(Correction correction) {
+  if (const std::optional<Spread> change = Spread::from_precision(std::move(correction.precision))) {
+    centre = theta_at(correction.mean);
+    spread.compose(*change);
+  }
+}
 
 Scatter::Scatter(const Metric& metric)
     : sum_(VectorXd::Zero(metric.centre.size())), positions_(metric.spread.factor().zeroed()), gradients_(positions_) {}
@@ -57,18 +70,16 @@ void Scatter::merge(const Scatter& other) {
 }
 
 /// The gradients are not centred: their mean under the posterior is 0.
-double Scatter::improve(Metric& metric) const {
-  const VectorXd mean = sum_ / count_;
-  BlockMatrix precision = positions_;
-  for (const auto& block : precision.blocks) {
-    const auto part = mean.segment(block.at, block.side);
-    precision[block] = matched_precision(positions_[block] - count_ * part * part.transpose(), gradients_[block]);
+Correction Scatter::correction() const {
+  Correction correction{.mean = sum_ / count_, .precision = positions_};
+  for (const auto& block : positions_.blocks) {
+    const auto mean = correction.mean.segment(block.at, block.side);
+    const MatrixXd precision =
+        matched_precision(positions_[block] - count_ * mean * mean.transpose(), gradients_[block]);
+    correction.precision[block] = precision;
+    correction.factor = std::max(correction.factor, largest_factor(precision));
   }
-  const std::optional<Spread> change = Spread::from_precision(std::move(precision));
-  if (!change) return infinity;
-  metric.centre = metric.theta_at(mean);
-  metric.spread.compose(*change);
-  return std::sqrt(change->factor().diagonal().array().log().square().mean());
+  return correction;
 }
 
 }  // namespace gdm::plugins

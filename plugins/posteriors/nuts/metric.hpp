@@ -4,6 +4,13 @@
 
 namespace gdm::plugins {
 
+/// A better metric, in the coordinates of the present one.
+struct Correction {
+  VectorXd mean;
+  BlockMatrix precision;
+  double factor = 1;  // the most by which it widens or narrows any direction
+};
+
 /// The coordinates z in which the chains move, with unit mass. The closer the posterior is to a standard normal in
 /// them, the longer the steps can be.
 struct Metric {
@@ -13,6 +20,7 @@ struct Metric {
     return z;
   }
   [[nodiscard]] VectorXd z_at(const VectorXd& theta) const { return spread.standardised(theta - centre); }
+  void apply(Correction correction);
 
   VectorXd centre;
   Spread spread;
@@ -25,8 +33,7 @@ class Scatter {
 
   void add(const VectorXd& z, const VectorXd& gradient);
   void merge(const Scatter& other);
-  /// Returns the size of the change: the root mean square of the logarithms of the factors on the scales.
-  double improve(Metric& metric) const;
+  [[nodiscard]] Correction correction() const;
 
  private:
   double count_ = 0;
