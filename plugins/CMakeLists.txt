@@ -9,7 +9,7 @@ endfunction()
 
 add_custom_target(gdm_plugins)
 
-# What mvnormal and mvstudent share is compiled once.
+# What mvnormal, mvstudent and exact share is compiled once.
 file(GLOB gaussian_sources CONFIGURE_DEPENDS densities/mvnormal/*.cpp)
 list(FILTER gaussian_sources EXCLUDE REGEX "/mvnormal\\.cpp$")
 add_library(gaussian OBJECT ${gaussian_sources})
@@ -39,4 +39,5 @@ foreach(entry IN LISTS entries)
 endforeach()
 target_link_libraries(densities_mvnormal PRIVATE gaussian)
 target_link_libraries(densities_mvstudent PRIVATE gaussian)
+target_link_libraries(posteriors_exact PRIVATE gaussian)
 target_link_libraries(features_words PRIVATE ICU::uc)

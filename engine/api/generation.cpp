@@ -34,7 +34,7 @@ Frame repeated_inputs(const Model& model, Dataset& data, std::int64_t times, con
 void require_inputs(const Model& model, const Evidence& evidence, bool has_table) {
   std::set<std::string> lacking;
   for (const int input : model.inputs()) {
-    for (const int source : model.sources(input)) {
+    for (const int source : model.needs(input)) {
       const std::string& name = model.variables[source].info.name;
       if (model.variables[source].modelled) {
         throw Error(
@@ -147,7 +147,7 @@ Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
   }
   note_draws_outside(model, drawn, reporter_);
   for (const int input : model.inputs()) {
-    for (const int source : evidence.point(input) ? std::vector{input} : model.sources(input))
+    for (const int source : evidence.point(input) ? std::vector{input} : model.needs(input))
       drawn.try_emplace(source, frame.columns[source]);
   }
   Table table{.rows = frame.rows, .columns = {}};

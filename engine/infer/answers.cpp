@@ -2,21 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <gdm/panel_store.hpp>
+#include <gdm/softmax.hpp>
+
 #include "data/progress.hpp"
-#include "infer/inference.hpp"
+#include "infer/hidden_inputs.hpp"
 
 namespace gdm {
 namespace {
-
-struct ImpossibleRows {
-  std::int64_t count = 0;
-  std::int64_t first = 0;
-
-  void merge(const ImpossibleRows& later) {
-    if (count == 0) first = later.first;
-    count += later.count;
-  }
-};
 
 /// The first of the levels with the highest probability, or `empty_code` where all have none.
 void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* out) {
@@ -34,7 +27,44 @@ void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* ou
   std::copy_n(best_level.data(), rows, out);
 }
 
+void note_impossible(std::span<const double> scores, const Frame& frame, Reporter& reporter) {
+  ImpossibleRows{.count = std::ranges::count(scores, -infinity),
+                 .first = std::ranges::find(scores, -infinity) - scores.begin()}
+      .note(frame, reporter);
+}
+
+/// Takes a run's first row, its size, its log-densities and its posterior.
+using WriteLevels = std::function<void(std::int64_t first, int rows, const double* log_density, Panel posterior)>;
+
+/// Each level gets grids of its own, which suit it better than any that all levels shared.
+void classify_over_inputs(const Model& model, const Frame& frame, int target, const std::vector<double>& tilts,
+                          Reporter& reporter, const WriteLevels& write) {
+  const std::vector<ColumnPtr> scores = score_levels(model, frame, target);
+  PanelStore store(std::ssize(scores));
+  std::vector<double> totals(frame.rows);
+  for (std::int64_t block = 0; block < frame.blocks(); ++block) {
+    const int rows = rows_in_block(frame.rows, block);
+    const std::int32_t* shown = frame.columns[target]->blocks[block].codes;
+    for (int level = 0; level < std::ssize(scores); ++level) {
+      for (int row = 0; row < rows; ++row) {
+        store.panel()[level][row] = shown[row] >= 0 && shown[row] != level ? -infinity
+                                                                           : scores[level]->blocks[block].numbers[row] +
+                                                                                 (tilts.empty() ? 0 : tilts[level]);
+      }
+    }
+    softmax(store.panel(), static_cast<int>(scores.size()), rows, store.panel(), &totals[block * block_rows]);
+    write(block * block_rows, rows, &totals[block * block_rows], store.panel());
+  }
+  note_impossible(totals, frame, reporter);
+}
+
 }  // namespace
+
+void ImpossibleRows::note(const Frame& frame, Reporter& reporter) const {
+  if (count == 0) return;
+  reporter.note(fmt::format("the model holds {} impossible, with a probability of 0; the first is at {}",
+                            counted(count, "row"), frame.place(first)));
+}
 
 std::int64_t answer(const Model& model, const Frame& frame, const Question& question, Reporter& reporter,
                     const std::function<void(Inference&)>& write) {
@@ -58,15 +88,18 @@ std::int64_t answer(const Model& model, const Frame& frame, const Question& ques
   };
   const ImpossibleRows impossible =
       reduce_blocks({.begin = 0, .end = frame.blocks()}, map, std::mem_fn(&ImpossibleRows::merge));
-  if (impossible.count > 0) {
-    reporter.note(fmt::format("the model holds {} impossible, with a probability of 0; the first is at {}",
-                              counted(impossible.count, "row"), frame.place(impossible.first)));
-  }
+  impossible.note(frame, reporter);
   return impossible.count;
 }
 
 ColumnPtr score_rows(const Model& model, const Frame& frame, Reporter& reporter) {
   auto scores = std::make_shared<Column>(ColumnInfo{.name = "log_density"}, frame.rows);
+  if (const HiddenInputs inputs(model); inputs.any(frame)) {
+    const std::vector<double> all = inputs.scores(frame);
+    std::ranges::copy(all, scores->numbers(0));
+    note_impossible(all, frame, reporter);
+    return scores;
+  }
   answer(model, frame, {.goal = Question::Goal::density}, reporter, [&](const Inference& inference) {
     std::copy_n(inference.log_density(), inference.rows(), scores->numbers(inference.block()) + inference.offset());
   });
@@ -90,21 +123,21 @@ ClassProbabilities classify_rows(const Model& model, const Frame& frame, int tar
   for (const std::string& level : info.levels) {
     columns.push_back(std::make_shared<Column>(ColumnInfo{.name = "p_" + level}, frame.rows, arena));
   }
-  const auto write = [&](const Inference& inference) {
-    const int rows = inference.rows();
-    const double* log_density = inference.log_density();
-    const Panel posterior = inference.posterior(0);
+  const auto write = [&](std::int64_t first, int rows, const double* log_density, Panel posterior) {
     for (int level = 0; level < std::ssize(columns); ++level) {
-      std::transform(posterior[level], posterior[level] + rows, log_density,
-                     columns[level]->numbers(inference.block()) + inference.offset(),
+      std::transform(posterior[level], posterior[level] + rows, log_density, columns[level]->numbers(0) + first,
                      [](double p, double total) { return total > -infinity ? p : missing_number; });
     }
-    write_likeliest(posterior, static_cast<int>(columns.size()), rows,
-                    label->codes(inference.block()) + inference.offset());
+    write_likeliest(posterior, static_cast<int>(columns.size()), rows, label->codes(0) + first);
   };
   Question question{.need = Need::relative, .asked = {{target}}};
   if (!tilts.empty()) question.variable_tilts[target] = tilts;
-  if (answer(model, frame, question, reporter, write) > 0) {
+  const bool hides = HiddenInputs(model, question).any(frame);
+  if (hides) classify_over_inputs(model, frame, target, tilts, reporter, write);
+  const auto write_run = [&](const Inference& run) {
+    write(run.row(0), run.rows(), run.log_density(), run.posterior(0));
+  };
+  if (hides || answer(model, frame, question, reporter, write_run) > 0) {
     label->count_missing();
     for (const auto& column : columns) column->count_missing();
   }
@@ -116,6 +149,7 @@ std::vector<ColumnPtr> score_levels(const Model& model, Frame frame, int target)
   std::vector<ColumnPtr> scores;
   for (int level = 0; level < model.variables[target].levels(); ++level) {
     frame.columns[target] = constant_column({.kind = Kind::category}, frame.rows, level);
+    derive_inputs(model, {target}, frame);
     scores.push_back(score_rows(model, frame, silent));
   }
   return scores;

@@ -6,6 +6,17 @@
 
 namespace gdm {
 
+struct ImpossibleRows {
+  std::int64_t count = 0;
+  std::int64_t first = 0;
+
+  void merge(const ImpossibleRows& later) {
+    if (count == 0) first = later.first;
+    count += later.count;
+  }
+  void note(const Frame& frame, Reporter& reporter) const;
+};
+
 /// Runs an inference over all rows on all threads, notes the rows that are impossible, and returns their number.
 std::int64_t answer(const Model& model, const Frame& frame, const Question& question, Reporter& reporter,
                     const std::function<void(Inference&)>& write);

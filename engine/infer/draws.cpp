@@ -8,6 +8,7 @@
 
 #include "data/progress.hpp"
 #include "infer/elimination.hpp"
+#include "infer/hidden_inputs.hpp"
 
 namespace gdm {
 namespace {
@@ -18,7 +19,26 @@ std::array<Random, block_rows> randoms_for(std::uint64_t seed, std::int64_t bloc
   return randoms;
 }
 
-/// What all threads share: the factors to draw from, with parents first.
+/// By variable: whether it is missing and must wait for an input that is still to be drawn, or for a parent that must.
+std::vector<bool> waiting_variables(const Model& model, const Frame& frame) {
+  std::vector<bool> waits(model.variables.size());
+  if (std::ranges::none_of(model.factors, &Factor::is_regression)) return waits;
+  const auto is_undrawn = [&](int id) {
+    return model.variables[id].modelled && frame.columns[id]->missing > 0 &&
+           !model.factors[model.factors_of(id).at(0)].ignored;
+  };
+  for (const int id : model.order) {
+    for (const int f : is_undrawn(id) ? model.factors_of(id) : std::vector<int>()) {
+      const Factor& factor = model.factors[f];
+      waits[id] = waits[id] || std::ranges::any_of(factor.parents, [&](int parent) { return waits[parent]; }) ||
+                  std::ranges::any_of(factor.inputs,
+                                      [&](int input) { return std::ranges::any_of(model.origins(input), is_undrawn); });
+    }
+  }
+  return waits;
+}
+
+/// What all threads share: the factors to draw from now, with parents first.
 struct DrawPlan {
   struct Step {
     const Factor* factor;
@@ -32,9 +52,12 @@ struct DrawPlan {
     for (int i = 0; i < std::ssize(rank); ++i) rank[model.order[i]] = i;
     Plan observed(model, {}, {});
     observed.index(model);
+    const std::vector<bool> waits = waiting_variables(model, frame);
+    is_last = std::ranges::none_of(waits, std::identity());
     for (std::size_t f = 0; f < model.factors.size(); ++f) {
       const Factor& factor = model.factors[f];
-      if (std::ranges::none_of(factor.children, [&](int id) { return frame.columns[id]->missing > 0; })) continue;
+      if (std::ranges::none_of(factor.children, [&](int id) { return frame.columns[id]->missing > 0 && !waits[id]; }))
+        continue;
       steps.push_back({.factor = &factor,
                        .distribution = completed_distribution(model, factor),
                        .grouping = observed.groupings[observed.uses[f].grouping],
@@ -47,6 +70,7 @@ struct DrawPlan {
   }
 
   std::vector<Step> steps;
+  bool is_last = true;
   std::shared_ptr<Arena> arena = std::make_shared<Arena>();
   std::map<int, std::shared_ptr<Column>> columns;
 };
@@ -142,7 +166,10 @@ class Drawer {
         const int row = group.row(i);
         std::vector<double> cells;
         for (const int id : children) cells.push_back(writers_[id].numbers[row]);
-        cells = RowMeasure(*step.factor, *step.distribution, group.level, cells).draw(step.region, randoms_[row]);
+        std::vector<Cells> inputs;
+        for (const int id : step.factor->inputs) inputs.push_back(frame_.columns[id]->blocks[block_].from(row));
+        cells =
+            RowMeasure(*step.factor, *step.distribution, group.level, cells, inputs).draw(step.region, randoms_[row]);
         for (std::size_t c = 0; c < cells.size(); ++c) writers_[children[c]].numbers[row] = cells[c];
       }
     }
@@ -182,18 +209,26 @@ Frame draw_rows(const Model& model, Frame frame, const Evidence& evidence, std::
   if (evidence.contradictory()) throw Error("the conditions contradict each other, so there is nothing to draw");
   Question question = evidence.apply(frame);
   question.goal = Question::Goal::density;
-  const DrawPlan plan(model, frame, evidence);
-  PassProgress progress(reporter, "drawing", frame.blocks());
-  for_blocks(frame.blocks(), [&](Range range) {
-    Drawer drawer(model, frame, question, plan);
-    for (std::int64_t block = range.begin; block < range.end; ++block) {
-      drawer.draw(block, seed);
-      progress.finish_block();
+  frame = HiddenInputs(model, question).draw(std::move(frame), seed);
+  // What regressions compute from drawn variables is worked out between stages.
+  for (std::size_t stage = 0; stage < model.variables.size(); ++stage) {
+    const DrawPlan plan(model, frame, evidence);
+    PassProgress progress(reporter, "drawing", frame.blocks());
+    for_blocks(frame.blocks(), [&](Range range) {
+      Drawer drawer(model, frame, question, plan);
+      for (std::int64_t block = range.begin; block < range.end; ++block) {
+        drawer.draw(block, stage == 0 ? seed : Random(~seed, stage)());
+        progress.finish_block();
+      }
+    });
+    std::set<int> drawn;
+    for (const auto& [id, column] : plan.columns) {
+      column->count_missing();
+      frame.columns[id] = column;
+      drawn.insert(id);
     }
-  });
-  for (const auto& [id, column] : plan.columns) {
-    column->count_missing();
-    frame.columns[id] = column;
+    if (plan.is_last) break;
+    derive_inputs(model, drawn, frame);
   }
   return frame;
 }

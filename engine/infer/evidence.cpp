@@ -203,10 +203,13 @@ Question Evidence::apply(Frame& frame) const {
                                   known.info.name));
       }
       for (const bool meets : allowed->second) question.variable_tilts[id].push_back(meets ? 0 : -infinity);
-    } else if (known.origin == Variable::Origin::derived &&
-               std::ranges::all_of(model_->derivations[known.derivation].inputs, is_fixed)) {
-      derive(*model_, model_->derivations[known.derivation], frame);
-      fixed.insert(id);
+    } else if (known.origin == Variable::Origin::derived && !fixed.contains(id)) {
+      const Derivation& derivation = model_->derivations[known.derivation];
+      const auto is_known = [&](int input) { return is_fixed(input) || frame.columns[input]->missing < frame.rows; };
+      if (std::ranges::none_of(derivation.inputs, is_fixed) || !std::ranges::all_of(derivation.inputs, is_known))
+        continue;
+      derive(*model_, derivation, frame);
+      fixed.insert(derivation.outputs.begin(), derivation.outputs.end());
     }
   }
   for (int f = 0; f < std::ssize(model_->factors); ++f) {
@@ -215,11 +218,20 @@ Question Evidence::apply(Frame& frame) const {
     if (bounds.empty()) continue;
     question.wanted.insert(factor.children[0]);
     const auto distribution = completed_distribution(*model_, factor);
-    for (int level = 0; level < factor.layout.levels; ++level) {
-      question.factor_tilts[f].push_back(
-          std::log(RowMeasure(factor, *distribution, level, cells(factor)).probability(bounds)));
-    }
+    // Rows that have only the cells that the conditions fix share their answers.
+    const std::vector<double> given = cells(factor);
+    std::vector<double> known;
+    for (int level = 0; level < factor.layout.levels && !factor.is_regression(); ++level)
+      known.push_back(std::log(RowMeasure(factor, *distribution, level, given).probability(bounds)));
+    question.factor_tilts[f] = [=, &factor](const Block& block, int level, int row) {
+      bool is_usual = !known.empty();
+      for (std::size_t c = 0; c < given.size(); ++c)
+        is_usual = is_usual && block.columns[c].missing(row) == std::isnan(given[c]);
+      return is_usual ? known[level]
+                      : std::log(RowMeasure(factor, *distribution, level, block, row).probability(bounds));
+    };
   }
+  question.intervals = intervals_;
   return question;
 }
 

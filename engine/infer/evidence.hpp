@@ -20,9 +20,8 @@ class Evidence {
 
   /// Sets the cells that the conditions fix, computes what derives from them, and returns the rest as tilts.
   Question apply(Frame& frame) const;
-  /// The bounds on a factor's columns, and its cells that are fixed.
+  /// The bounds on a factor's columns.
   [[nodiscard]] Region region(const Factor& factor) const;
-  [[nodiscard]] std::vector<double> cells(const Factor& factor) const;
   [[nodiscard]] bool mentions(int variable) const {
     return points_.contains(variable) || levels_.contains(variable) || intervals_.contains(variable);
   }
@@ -34,6 +33,8 @@ class Evidence {
   void compare(const dsl::Expression& left, const std::string& sign, const dsl::Expression& right, bool event);
   void restrict_levels(int id, const std::string& sign, const dsl::Expression& value);
   void restrict_number(int id, const std::string& sign, const dsl::Expression& value, bool event);
+  /// A factor's cells that are fixed.
+  [[nodiscard]] std::vector<double> cells(const Factor& factor) const;
   [[nodiscard]] double number(const dsl::Expression& value) const;
 
   const Model* model_;

@@ -58,7 +58,8 @@ void Inference::run_rows(int offset, int rows, const std::function<void()>& visi
   weights_ = question_.weighted && frame_.weights ? frame_.weights->blocks[block_].numbers + offset : nullptr;
   find_hidden();
   choose_plan();
-  if (rows > 1 && plan_->cells * rows > cached_cells) {
+  // Each of a posterior's draws takes a call of its own, which wants more rows than the cache holds.
+  if (rows > 1 && plan_->cells * rows > cached_cells * (model_.record.draws > 0 ? 16 : 1)) {
     run_rows(offset, rows / 2, visit);
     run_rows(offset + rows / 2, rows - rows / 2, visit);
     return;
@@ -75,7 +76,7 @@ void Inference::run_rows(int offset, int rows, const std::function<void()>& visi
   if (question_.goal != Question::Goal::groups) {
     fill_tables();
     sum_out(*plan_, work_, rows);
-    check_scores();
+    if (question_.checks_scores) check_scores();
   }
   if (question_.goal == Question::Goal::posterior) spread_posterior(*plan_, work_, rows, weights_);
   visit();
@@ -150,8 +151,10 @@ void Inference::add_factor(int index, Panel scores) {
   const Plan::Use& use = plan_->uses[index];
   const Groups groups = groupings_[use.grouping].groups;
   if (const auto tilt = question_.factor_tilts.find(index); tilt != question_.factor_tilts.end()) {
+    const Block block = columns_of(factor);
     for (const Group& group : groups) {
-      for (int i = 0; i < group.size; ++i) scores[group.slot][group.row(i)] += tilt->second[group.level];
+      for (int i = 0; i < group.size; ++i)
+        scores[group.slot][group.row(i)] += tilt->second(block, group.level, group.row(i));
     }
   }
   if (use.child_hidden) {

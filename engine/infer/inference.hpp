@@ -10,6 +10,7 @@
 
 #include "data/passes.hpp"
 #include "infer/row_groups.hpp"
+#include "infer/row_measure.hpp"
 #include "model/frame.hpp"
 
 namespace gdm {
@@ -26,9 +27,11 @@ struct Question {
   std::vector<std::vector<int>> asked = {};  // lists of categories, whose joint posteriors are wanted
   bool weighted = false;                     // posteriors and groups carry the frame's weights
   std::set<int> wanted = {};                 // missing numbers whose parents must be inferred all the same
-  /// Further log-factors: for a missing category by its level, and for a factor by its level.
+  /// Further log-factors: for a missing category by its level, and for a factor by its level and row.
   std::map<int, std::vector<double>> variable_tilts = {};
-  std::map<int, std::vector<double>> factor_tilts = {};
+  std::map<int, std::function<double(const Block& block, int level, int row)>> factor_tilts = {};
+  std::map<int, std::vector<Interval>> intervals = {};  // by number: the bounds that the latter stand for
+  bool checks_scores = true;                            // a score that is NaN or infinite is an error
 };
 
 /// One thread's inference over a frame.

@@ -2,119 +2,155 @@
 
 #include <fmt/format.h>
 
-#include "infer/inversion.hpp"
-#include "infer/row_measure.hpp"
+#include <numeric>
+
+#include "infer/hidden_inputs.hpp"
+#include "infer/mixture.hpp"
 
 namespace gdm {
 namespace {
 
-/// One row's number as a mixture over the levels of its parents.
-class Mixture {
- public:
-  void add(double weight, int column, RowMeasure measure) {
-    const auto [mean, variance] = measure.moments(column);
-    parts_.push_back(
-        {.weight = weight, .mean = mean, .variance = variance, .column = column, .measure = std::move(measure)});
-  }
-  [[nodiscard]] bool empty() const { return parts_.empty(); }
+using Figures = std::array<double, 4>;  // as in `NumberPrediction`
 
-  [[nodiscard]] double mean() const {
-    return average([](const Part& part) { return part.mean; });
+constexpr Figures no_figures = {missing_number, missing_number, missing_number, missing_number};
+constexpr double tail = 0.025;
+
+class NumberPredictor {
+ public:
+  NumberPredictor(const Model& model, const Frame& frame, int target, Detail detail)
+      : model_(model),
+        frame_(frame),
+        target_(target),
+        detail_(detail),
+        question_{.need = Need::relative, .wanted = {target}},
+        support_(model.factors[model.factors_of(target).at(0)].density()->support()) {
+    for (const int f : model.factors_of(target)) {
+      if (!model.factors[f].ignored) distributions_[f] = completed_distribution(model, model.factors[f]);
+      if (model.factors[f].density()->support() != support_) support_ = real;
+    }
+    const auto arena = std::make_shared<Arena>();
+    for (const std::string& name : {model.variables[target].info.name, {"sd"}, {"lower"}, {"upper"}})
+      columns_.push_back(std::make_shared<Column>(ColumnInfo{.name = name}, frame.rows, arena));
   }
-  [[nodiscard]] double sd() const {
-    return std::sqrt(
-        average([centre = mean()](const Part& part) { return part.variance + std::pow(part.mean - centre, 2); }));
-  }
-  [[nodiscard]] double quantile(double share, bool whole_numbers) const {
-    const auto below = [&](double x) {
-      return average([&](const Part& part) { return part.measure.probability(part.column, Interval{.upper = x}); });
-    };
-    const double spread = sd();
-    if (spread == 0) return mean();
-    const double step = std::isfinite(spread) ? spread : 1;
-    double x = 0;
-    return invert_probability(below, share, std::isfinite(mean()) ? mean() + 4 * (share - 0.5) * step : 0, step,
-                              whole_numbers, x)
-               ? x
-               : missing_number;
+
+  NumberPrediction run(Reporter& reporter) {
+    const HiddenInputs inputs(model_, question_);
+    if (distributions_.empty()) {
+      const Extent seen = model_.variables[target_].extent;
+      const double constant = seen.lowest == seen.highest ? seen.lowest : missing_number;
+      for (std::int64_t row = 0; row < frame_.rows; ++row) write(row, {constant, 0 * constant, constant, constant});
+    } else if (inputs.any(frame_)) {
+      predict_over_inputs(inputs, reporter);
+    } else {
+      answer(model_, frame_, question_, reporter, [&](Inference& inference) {
+        std::array<std::int64_t, block_rows> owners{};
+        std::iota(owners.begin(), owners.end(), 0);
+        std::array<double, block_rows> shares{};
+        shares.fill(1);
+        Mixtures mixtures(inference.rows(), support_);
+        add_run(inference, owners.data(), shares.data(), mixtures);
+        write(mixtures, [&](std::int64_t row) { return inference.row(static_cast<int>(row)); });
+      });
+    }
+    for (const auto& column : columns_) column->count_missing();
+    return {.mean = columns_[0], .sd = columns_[1], .lower = columns_[2], .upper = columns_[3]};
   }
 
  private:
-  struct Part {
-    double weight, mean, variance;
-    int column;
-    RowMeasure measure;
-  };
-
-  template <class Figure>
-  [[nodiscard]] double average(const Figure& figure) const {
-    double sum = 0;
-    double total = 0;
-    for (const Part& part : parts_) {
-      sum += part.weight * figure(part);
-      total += part.weight;
+  /// Where the target is itself a hidden input, its grid is the answer. The other rows are mixtures over their nodes.
+  void predict_over_inputs(const HiddenInputs& inputs, Reporter& reporter) {
+    const std::vector<std::int64_t> hiding = inputs.rows_hiding(frame_, target_);
+    inputs.for_grids(frame_, target_, hiding,
+                     [&](std::int64_t row, const NumberGrid& grid) { write(row, figures_of(grid)); });
+    std::vector<std::int64_t> others;
+    for (std::int64_t row = 0; row < frame_.rows; ++row) {
+      if (!frame_.columns[target_]->is_missing(row)) write(row, no_figures);
+      if (frame_.columns[target_]->is_missing(row) && !std::ranges::binary_search(hiding, row)) others.push_back(row);
     }
-    return sum / total;
+    const std::int64_t together = model_.record.draws > 0 ? 1 : 64;
+    for_blocks((std::ssize(others) + together - 1) / together, [&](Range range) {
+      for (std::int64_t first = range.begin * together; first < range.end * together; first += together) {
+        const auto rows = std::span(others).subspan(first, std::min(together, std::ssize(others) - first));
+        const HiddenInputs::Nodes nodes = inputs.expand(gather_rows(frame_, rows), detail_ != Detail::mean);
+        Mixtures mixtures(std::ssize(rows), support_);
+        Inference inference(model_, nodes.frame, question_);
+        for (std::int64_t block = 0; block < nodes.frame.blocks(); ++block)
+          inference.run(block, [&] {
+            add_run(inference, &nodes.owners[inference.row(0)], &nodes.shares[inference.row(0)], mixtures);
+          });
+        write(mixtures, [&](std::int64_t row) { return rows[row]; });
+      }
+    });
+    ImpossibleRows impossible;
+    for (std::int64_t row = 0; row < frame_.rows; ++row) {
+      if (frame_.columns[target_]->is_missing(row) && std::isnan(columns_[0]->number(row)))
+        impossible.merge({.count = 1, .first = row});
+    }
+    impossible.note(frame_, reporter);
   }
 
-  std::vector<Part> parts_;
+  void add_run(Inference& inference, const std::int64_t* owners, const double* shares, Mixtures& mixtures) const {
+    std::array<double, block_rows> possible{};
+    for (int row = 0; row < inference.rows(); ++row)
+      possible[row] = inference.log_density()[row] > -infinity ? shares[row] : 0;
+    for (const auto& entry : distributions_) {
+      const Factor& factor = model_.factors[entry.first];
+      const auto place = static_cast<int>(std::ranges::find(factor.children, target_) - factor.children.begin());
+      inference.feed(entry.first, [&](const Block& block, Groups groups) {
+        for (const Group& group : groups)
+          mixtures.add(factor, entry.second, place, block, group, owners, possible.data());
+      });
+    }
+  }
+
+  [[nodiscard]] bool takes_median(double mean) const {
+    return !std::isfinite(mean) || (detail_ == Detail::typical_value && support_ == count);
+  }
+
+  [[nodiscard]] Figures figures_of(const NumberGrid& grid) const {
+    if (grid.log_mass() == -infinity) return no_figures;
+    const std::vector<NumberGrid::Node> nodes = grid.nodes(0);
+    double mean = 0;
+    double variance = 0;
+    for (const auto [x, share] : nodes) mean += share * x;
+    for (const auto [x, share] : nodes) variance += share * (x - mean) * (x - mean);
+    return {takes_median(mean) ? grid.quantile(0.5) : mean, std::sqrt(variance), grid.quantile(tail),
+            grid.quantile(1 - tail)};
+  }
+
+  void write(const Mixtures& mixtures, const std::function<std::int64_t(std::int64_t)>& row_of) {
+    const Mixtures::Moments moments = mixtures.moments();
+    const auto with_intervals = [&](std::int64_t /*row*/) { return detail_ == Detail::intervals; };
+    const std::vector<double> medians =
+        mixtures.quantiles(0.5, moments, [&](std::int64_t row) { return takes_median(moments.means[row]); });
+    const std::vector<double> lower = mixtures.quantiles(tail, moments, with_intervals);
+    const std::vector<double> upper = mixtures.quantiles(1 - tail, moments, with_intervals);
+    for (std::int64_t row = 0; row < std::ssize(medians); ++row)
+      write(row_of(row), {takes_median(moments.means[row]) ? medians[row] : moments.means[row], moments.sds[row],
+                          lower[row], upper[row]});
+  }
+
+  void write(std::int64_t row, const Figures& figures) {
+    for (std::size_t c = 0; c < figures.size(); ++c) columns_[c]->numbers(0)[row] = figures[c];
+  }
+
+  const Model& model_;
+  const Frame& frame_;
+  int target_;
+  Detail detail_;
+  Question question_;
+  Domain support_;
+  std::map<int, std::shared_ptr<const Distribution>> distributions_;  // by factor
+  std::vector<std::shared_ptr<Column>> columns_;
 };
 
 }  // namespace
 
 NumberPrediction predict_number(const Model& model, const Frame& frame, int target, Detail detail, Reporter& reporter) {
-  const Variable& variable = model.variables[target];
-  if (variable.info.kind != Kind::number)
-    throw Error(
-        fmt::format("'{}' is a set of counts, which cannot be predicted; choose another --target", variable.info.name));
-  std::map<int, std::shared_ptr<const Distribution>> distributions;
-  bool whole_numbers = true;
-  for (const int f : model.factors_of(target)) {
-    if (!model.factors[f].ignored) distributions[f] = completed_distribution(model, model.factors[f]);
-    whole_numbers = whole_numbers && model.factors[f].density()->support() == count;
-  }
-  const auto arena = std::make_shared<Arena>();
-  const auto column = [&](const std::string& name) {
-    return std::make_shared<Column>(ColumnInfo{.name = name}, frame.rows, arena);
-  };
-  const std::array columns = {column(variable.info.name), column("sd"), column("lower"), column("upper")};
-  const double constant = variable.extent.lowest == variable.extent.highest ? variable.extent.lowest : missing_number;
-
-  const auto figures_of = [&](const Mixture& mixture) -> std::array<double, 4> {
-    if (distributions.empty()) return {constant, 0 * constant, constant, constant};
-    if (mixture.empty()) return {missing_number, missing_number, missing_number, missing_number};
-    const bool takes_median = !std::isfinite(mixture.mean()) || (detail == Detail::typical_value && whole_numbers);
-    const double centre = takes_median ? mixture.quantile(0.5, whole_numbers) : mixture.mean();
-    if (detail != Detail::intervals) return {centre, missing_number, missing_number, missing_number};
-    return {centre, mixture.sd(), mixture.quantile(0.025, whole_numbers), mixture.quantile(0.975, whole_numbers)};
-  };
-  answer(model, frame, {.need = Need::relative, .wanted = {target}}, reporter, [&](Inference& inference) {
-    std::vector<Mixture> mixtures(inference.rows());
-    for (const auto& [f, distribution] : distributions) {
-      const Factor& factor = model.factors[f];
-      const auto place = static_cast<int>(std::ranges::find(factor.children, target) - factor.children.begin());
-      inference.feed(f, [&, &measured = *distribution](const Block& block, Groups groups) {
-        for (const Group& group : groups) {
-          for (int i = 0; i < group.size; ++i) {
-            const int row = group.row(i);
-            if (!block.columns[place].missing(row) || group.weight(row) < 1e-17 ||
-                inference.log_density()[row] == -infinity)
-              continue;
-            std::vector<double> cells;
-            for (const Cells& each : block.columns) cells.push_back(each.numbers[row]);
-            mixtures[row].add(group.weight(row), place, RowMeasure(factor, measured, group.level, std::move(cells)));
-          }
-        }
-      });
-    }
-    for (int row = 0; row < inference.rows(); ++row) {
-      const std::array figures = figures_of(mixtures[row]);
-      for (std::size_t c = 0; c < columns.size(); ++c)
-        columns[c]->numbers(inference.block())[inference.offset() + row] = figures[c];
-    }
-  });
-  for (const auto& each : columns) each->count_missing();
-  return {.mean = columns[0], .sd = columns[1], .lower = columns[2], .upper = columns[3]};
+  const ColumnInfo& info = model.variables[target].info;
+  if (info.kind != Kind::number)
+    throw Error(fmt::format("'{}' is a set of counts, which cannot be predicted; choose another --target", info.name));
+  return NumberPredictor(model, frame, target, detail).run(reporter);
 }
 
 }  // namespace gdm

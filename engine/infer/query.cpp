@@ -5,6 +5,7 @@
 #include "data/numbers.hpp"
 #include "dsl/suggest.hpp"
 #include "infer/evidence.hpp"
+#include "infer/hidden_inputs.hpp"
 
 namespace gdm {
 namespace {
@@ -58,9 +59,10 @@ class QueryTable {
     }
     info.kind == Kind::category ? void(question.asked = {{id}}) : void(question.wanted.insert(id));
 
-    std::vector<double> answers(table.rows);
-    run(frame, question, [&](Inference& inference) {
-      const std::span sums(&answers[inference.row(0)], inference.rows());
+    const HiddenInputs::Nodes nodes = HiddenInputs(model_, question).expand(frame, true);
+    std::vector<double> answers(table.rows, missing_number);
+    run(nodes.frame, question, [&](Inference& inference) {
+      std::vector<double> sums(inference.rows());
       for (int row = 0; row < inference.rows(); ++row) {
         for (int level = 0; level < std::ssize(values); ++level)
           sums[row] += values[level] * inference.posterior(0)[level][row];
@@ -69,7 +71,9 @@ class QueryTable {
       for (int row = 0; row < inference.rows(); ++row) {
         if (!std::isfinite(sums[row]))
           query_.source.fail(name.span, fmt::format("'{}' has no finite mean: its tails are too heavy", info.name));
-        if (inference.log_density()[row] == -infinity) sums[row] = missing_number;
+        double& answer = answers[nodes.owners[inference.row(row)]];
+        if (inference.log_density()[row] > -infinity)
+          answer = (std::isnan(answer) ? 0 : answer) + nodes.shares[inference.row(row)] * sums[row];
       }
     });
     return finish(table, "mean", answers);
@@ -130,10 +134,12 @@ class QueryTable {
     }
     Question question = evidence.apply(frame);
     for (const int id : model_.inputs()) {
-      if (frame.columns[id]->missing == 0) continue;
+      const std::vector<int> needs = model_.needs(id);
+      const auto lacking = std::ranges::find_if(needs, [&](int need) { return frame.columns[need]->missing > 0; });
+      if (frame.columns[id]->missing == 0 || lacking == needs.end()) continue;
       throw Error(fmt::format(
           "the model has no density for '{0}', so the query must give it after the bar: P(... | {0} = VALUE)",
-          model_.variables[model_.sources(id).at(0)].info.name));
+          model_.variables[*lacking].info.name));
     }
     return question;
   }
@@ -148,6 +154,7 @@ class QueryTable {
                                                std::size_t columns) const {
     Frame frame = frame_of(table, columns);
     Question question = ask(evidence, frame);
+    if (const HiddenInputs inputs(model_, question); inputs.any(frame)) return inputs.scores(frame);
     question.goal = Question::Goal::density;
     std::vector<double> masses(table.rows);
     run(frame, question, [&](Inference& inference) {
@@ -163,15 +170,14 @@ class QueryTable {
       const auto distribution = completed_distribution(model_, factor);
       inference.feed(f, [&](const Block& block, Groups groups) {
         for (const Group& group : groups) {
-          std::optional<double> mean;
           for (int i = 0; i < group.size; ++i) {
             const int row = group.row(i);
             if (!(group.weight(row) > 0) || inference.log_density()[row] == -infinity) continue;
-            if (!block.columns[column].missing(row)) mean = block.columns[column].numbers[row];
-            if (!mean)
-              mean = RowMeasure(factor, *distribution, group.level, given_.cells(factor))
-                         .mean(column, given_.region(factor));
-            sums[row] += group.weight(row) * *mean;
+            sums[row] +=
+                group.weight(row) *
+                (!block.columns[column].missing(row)
+                     ? block.columns[column].numbers[row]
+                     : RowMeasure(factor, *distribution, group.level, block, row).mean(column, given_.region(factor)));
           }
         }
       });

@@ -12,20 +12,34 @@ namespace {
 
 constexpr std::size_t most_integrals = 3;  // columns of one joint density that a question may bound
 
+}  // namespace
+
 bool is_inside(const std::vector<Interval>& intervals, double x) {
   return std::ranges::any_of(intervals, [&](Interval interval) { return interval.lower < x && x <= interval.upper; });
 }
 
-}  // namespace
+void refuse_to_measure(const Factor& factor) {
+  throw Error(
+      fmt::format("'{}' cannot give the probabilities or the mean of one of its columns; gdm sample can draw them",
+                  factor.density().name()));
+}
+
+RowMeasure::RowMeasure(const Factor& factor, const Distribution& distribution, int level, const Block& block, int row)
+    : factor_(&factor), distribution_(&distribution), level_(level) {
+  for (const Cells& cells : block.columns)
+    cells_.size() < factor.children.size() ? cells_.push_back(cells.numbers[row]) : inputs_.push_back(cells.from(row));
+}
+
+void RowMeasure::drop_present(Region& region) const {
+  std::erase_if(region, [&](const auto& bounds) { return !std::isnan(cells_[bounds.first]); });
+}
 
 void RowMeasure::ask(const std::function<bool(const Block&, Groups)>& method) const {
   boost::container::small_vector<Cells, 8> columns;
   for (const double& cell : cells_) columns.push_back({.numbers = &cell, .complete = !std::isnan(cell)});
+  columns.insert(columns.end(), inputs_.begin(), inputs_.end());
   const Group group{.level = level_, .size = 1};
-  if (method({.rows = 1, .columns = {columns.data(), columns.size()}}, {&group, 1})) return;
-  throw Error(
-      fmt::format("'{}' cannot give the probabilities or the mean of one of its columns; gdm sample can draw them",
-                  factor_->density().name()));
+  if (!method({.rows = 1, .columns = {columns.data(), columns.size()}}, {&group, 1})) refuse_to_measure(*factor_);
 }
 
 double RowMeasure::probability(int column, Interval interval) const {
@@ -61,11 +75,9 @@ double RowMeasure::quantile(int column, const std::vector<Interval>& intervals, 
   };
   const auto [mean, variance] = moments(column);
   const double guess = std::clamp(std::isfinite(mean) ? mean : 0, intervals.front().lower, intervals.back().upper);
-  double x = 0;
-  if (invert_probability(share_below, share, guess, contains(positive, variance) ? std::sqrt(variance) : 1,
-                         factor_->density()->support() == count, x)) {
-    return x;
-  }
+  QuantileSearch search(share, guess, std::sqrt(variance), factor_->density()->support());
+  while (!search.done()) search.take(share_below(search.x()));
+  if (!std::isnan(search.x())) return search.x();
   throw Error(
       fmt::format("the condition on '{}' is too far out in a tail to work with", factor_->layout.columns[column].name));
 }
@@ -99,6 +111,7 @@ double RowMeasure::integrate(int column, const std::vector<Interval>& intervals,
 }
 
 double RowMeasure::probability(Region region) const {
+  drop_present(region);
   if (region.empty()) return 1;
   if (region.size() > most_integrals) {
     throw Error(
@@ -111,6 +124,7 @@ double RowMeasure::probability(Region region) const {
 }
 
 double RowMeasure::mean(int column, Region region) const {
+  drop_present(region);
   const double unbounded = moments(column).first;
   if (region.empty()) return unbounded;
   const double mass = probability(region);
@@ -125,7 +139,8 @@ double RowMeasure::mean(int column, Region region) const {
 }
 
 /// The first column is drawn within its bounds, and the draw is kept if the others then fall within theirs.
-std::vector<double> RowMeasure::draw(const Region& region, Random& random) const {
+std::vector<double> RowMeasure::draw(Region region, Random& random) const {
+  drop_present(region);
   for (int attempt = 0; attempt < 100000; ++attempt) {
     RowMeasure row = *this;
     const auto falls_inside = [&](const Region::value_type& bounds) {

@@ -16,7 +16,7 @@ FixedPrior fixed_prior(const PriorPtr& spec, std::size_t size) {
 }
 
 /// The family's distribution, for a regression's own blocks.
-class Converted final : public Tabulated {
+class Converted final : public Tabulated, public Indirect {
  public:
   Converted(const Factor& factor, std::shared_ptr<const Distribution> inner)
       : converter_(factor), inner_(std::move(inner)) {}
@@ -37,6 +37,12 @@ class Converted final : public Tabulated {
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override {
     return inner_->sample(FamilyBlock(converter_).convert(block), groups, by_row, columns);
+  }
+  [[nodiscard]] PlainRows plain(const Block& block, const Group& group) const override {
+    const auto converter = std::make_shared<FamilyBlock>(converter_);
+    PlainRows rows = plain_rows(inner_, converter->convert(block), group);
+    rows.memory = converter;
+    return rows;
   }
 
  private:

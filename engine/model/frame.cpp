@@ -16,11 +16,16 @@ namespace {
 
 /// A derived number is missing where an input is. Anywhere else it must be finite.
 void check_finite(const Model& model, const Derivation& derivation, const Frame& frame, const Block& inputs,
-                  const std::vector<double>& numbers, int output, std::int64_t first_row) {
+                  const std::vector<double>& numbers, int output, std::int64_t first_row,
+                  std::vector<std::int64_t>* undefined) {
   for (int row = 0; row < inputs.rows; ++row) {
     if (std::isfinite(numbers[row])) continue;
     if (std::isnan(numbers[row]) &&
         std::ranges::any_of(inputs.columns, [&](const Cells& cells) { return cells.missing(row); })) {
+      continue;
+    }
+    if (undefined != nullptr) {
+      undefined->push_back(first_row + row);
       continue;
     }
     std::vector<std::string> cells;
@@ -83,7 +88,8 @@ void bind(const Model& model, Derivation& derivation) {
   }
 }
 
-void derive(const Model& model, const Derivation& derivation, Frame& frame) {
+void derive(const Model& model, const Derivation& derivation, Frame& frame, std::vector<std::int64_t>* undefined) {
+  std::vector<std::vector<std::int64_t>> by_block(undefined != nullptr ? frame.blocks() : 0);
   std::vector<std::shared_ptr<Column>> columns;
   for (const int output : derivation.outputs)
     columns.push_back(std::make_shared<Column>(model.variables[output].info, frame.rows));
@@ -98,12 +104,14 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame) {
       derivation.transform->apply(inputs, writers);
       for (std::size_t c = 0; c < columns.size(); ++c) {
         if (columns[c]->info.kind == Kind::number) {
-          check_finite(model, derivation, frame, inputs, writers[c].numbers, derivation.outputs[c], b * block_rows);
+          check_finite(model, derivation, frame, inputs, writers[c].numbers, derivation.outputs[c], b * block_rows,
+                       undefined != nullptr ? &by_block[b] : nullptr);
         }
         if (columns[c]->info.kind == Kind::category && derivation.feature == nullptr) {
           std::vector<double> defined;
           for (const std::int32_t code : writers[c].codes) defined.push_back(code < 0 ? missing_number : 0);
-          check_finite(model, derivation, frame, inputs, defined, derivation.outputs[c], b * block_rows);
+          check_finite(model, derivation, frame, inputs, defined, derivation.outputs[c], b * block_rows,
+                       undefined != nullptr ? &by_block[b] : nullptr);
         }
         columns[c]->store(writers[c], b);
       }
@@ -112,6 +120,20 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame) {
   for (std::size_t c = 0; c < columns.size(); ++c) {
     columns[c]->count_missing();
     frame.columns[derivation.outputs[c]] = columns[c];
+  }
+  for (const std::vector<std::int64_t>& rows : by_block) undefined->insert(undefined->end(), rows.begin(), rows.end());
+}
+
+void derive_inputs(const Model& model, std::set<int> changed, Frame& frame, std::vector<std::int64_t>* undefined) {
+  for (const Derivation& derivation : model.derivations) {
+    const auto stands_alone = [&](int id) {
+      return model.variables[id].modelled || model.variables[id].parent || id == model.weight;
+    };
+    if (std::ranges::none_of(derivation.inputs, [&](int id) { return changed.contains(id); }) ||
+        std::ranges::any_of(derivation.outputs, stands_alone))
+      continue;
+    derive(model, derivation, frame, undefined);
+    changed.insert(derivation.outputs.begin(), derivation.outputs.end());
   }
 }
 
@@ -206,15 +228,17 @@ Frame without(Frame frame, const std::set<int>& variables) {
   return frame;
 }
 
-Frame shuffled_rows(const Frame& frame, std::uint64_t seed) {
-  const std::vector<std::int64_t> order = shuffled_order(frame.rows, seed);
-  Frame shuffled = frame;
-  shuffled.data = nullptr;
-  tbb::parallel_for_each(shuffled.columns, [&](ColumnPtr& column) {
-    if (column->missing < column->rows) column = gather_rows(*column, order);
+Frame gather_rows(const Frame& frame, std::span<const std::int64_t> rows) {
+  Frame result = frame;
+  result.rows = std::ssize(rows);
+  const auto origins = std::make_shared<std::vector<std::int64_t>>(rows.begin(), rows.end());
+  for (std::int64_t& row : *origins) row = frame.origins ? (*frame.origins)[row] : row;
+  result.origins = origins;
+  tbb::parallel_for_each(result.columns, [&](ColumnPtr& column) {
+    column = column->missing < column->rows ? gather_rows(*column, rows) : empty_column(column->info, result.rows);
   });
-  if (frame.weights) shuffled.weights = gather_rows(*frame.weights, order);
-  return shuffled;
+  if (frame.weights) result.weights = gather_rows(*frame.weights, rows);
+  return result;
 }
 
 double total_weight(const Frame& frame) {

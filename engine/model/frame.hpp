@@ -8,11 +8,13 @@
 namespace gdm {
 
 struct Frame : Table {
-  ColumnPtr weights;              // null: all 1
-  const Dataset* data = nullptr;  // null for rows that no file holds
+  ColumnPtr weights;                                         // null: all 1
+  const Dataset* data = nullptr;                             // null for rows that no file holds
+  std::shared_ptr<const std::vector<std::int64_t>> origins;  // the rows of `data`, if they are not these
 
   /// "file:line", for a message.
   [[nodiscard]] std::string place(std::int64_t row) const {
+    if (origins) row = (*origins)[row];
     return data != nullptr ? data->place(row) : "row " + std::to_string(row + 1);
   }
   [[nodiscard]] double weight(std::int64_t row) const { return weights ? weights->number(row) : 1; }
@@ -22,8 +24,8 @@ struct Frame : Table {
 Frame blank_frame(const Model& model, std::int64_t rows);
 Frame without(Frame frame, const std::set<int>& variables);
 
-/// The same rows in a random order.
-Frame shuffled_rows(const Frame& frame, std::uint64_t seed);
+/// The given rows, in that order.
+Frame gather_rows(const Frame& frame, std::span<const std::int64_t> rows);
 /// The sum of the rows' weights.
 double total_weight(const Frame& frame);
 
@@ -38,7 +40,12 @@ ColumnPtr table_column(const Variable& variable, const Dataset& data);
 /// Makes the transform, from the derivation's state.
 void bind(const Model& model, Derivation& derivation);
 /// Computes a derivation's outputs from the frame's other columns.
-void derive(const Model& model, const Derivation& derivation, Frame& frame);
+/// A row where one has no finite value is an error, or with `undefined` is added to those.
+void derive(const Model& model, const Derivation& derivation, Frame& frame,
+            std::vector<std::int64_t>* undefined = nullptr);
+/// The same for all that regressions compute from some variables, once those have changed.
+void derive_inputs(const Model& model, std::set<int> changed, Frame& frame,
+                   std::vector<std::int64_t>* undefined = nullptr);
 /// Checks and sets the weights, once their column is in the frame.
 void set_weights(const Model& model, Frame& frame);
 /// For a parent without a line whose last level is the empty cell, gives the empty cells that level.

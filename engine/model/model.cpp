@@ -88,6 +88,12 @@ std::vector<int> Model::inputs() const {
   return ids;
 }
 
+std::vector<int> Model::needs(int input) const {
+  std::vector<int> ids = variables[input].parent ? sources(input) : origins(input);
+  std::erase_if(ids, [&](int id) { return variables[id].modelled && !variables[input].parent; });
+  return ids;
+}
+
 std::vector<int> Model::factors_of(int variable) const {
   std::vector<int> positions;
   for (int f = 0; f < std::ssize(factors); ++f) {
@@ -138,7 +144,7 @@ void bind(const Model& model, Factor& factor) {
 std::shared_ptr<const Distribution> completed_distribution(const Model& model, const Factor& factor) {
   const bool is_one_number =
       !factor.density()->joint() && model.variables[factor.children[0]].info.kind == Kind::number;
-  return is_one_number && !factor.ignored && !factor.is_regression()
+  return is_one_number && !factor.ignored && dynamic_cast<const Indirect*>(factor.distribution.get()) == nullptr
              ? complete_by_quadrature(factor.distribution, factor.density()->support())
              : factor.distribution;
 }

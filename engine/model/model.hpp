@@ -140,6 +140,8 @@ struct Model {
   /// The variables that factors use, in their order; and those of them that have no line and follow from none that has.
   [[nodiscard]] std::vector<int> used() const;
   [[nodiscard]] std::vector<int> inputs() const;
+  /// What must be given to set those: their origins without a line.
+  [[nodiscard]] std::vector<int> needs(int input) const;
   /// The positions of the factors that a variable is a child of.
   [[nodiscard]] std::vector<int> factors_of(int variable) const;
   /// The variable of this name, preferring one that factors use.

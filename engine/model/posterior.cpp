@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "model/plain_rows.hpp"
+
 namespace gdm {
 namespace {
 
 /// One distribution for each draw. Its levels are those of the first draw, then those of the second, and so on.
-class DrawnDistribution final : public Tabulated {
+class DrawnDistribution final : public Tabulated, public Indirect {
  public:
   DrawnDistribution(std::vector<std::shared_ptr<const Distribution>> draws, int levels)
       : draws_(std::move(draws)), levels_(levels) {}
@@ -39,6 +41,10 @@ class DrawnDistribution final : public Tabulated {
     if (block.columns[0].starts != nullptr) return sample_counts(block, groups, by_row, columns[0]);
     return by_draw(groups,
                    [&](const Distribution& draw, Groups own) { return draw.sample(block, own, by_row, columns); });
+  }
+  [[nodiscard]] PlainRows plain(const Block& block, const Group& group) const override {
+    return plain_rows(draws_[group.level / levels_], block,
+                      {.level = group.level % levels_, .size = group.size, .rows = group.rows});
   }
 
  private:

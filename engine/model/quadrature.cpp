@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <boost/math/quadrature/gauss.hpp>
-#include <boost/math/tools/roots.hpp>
-#include <boost/math/tools/toms748_solve.hpp>
 #include <mutex>
 #include <numeric>
+
+#include "model/piece.hpp"
 
 namespace gdm {
 namespace {
@@ -81,80 +80,18 @@ bool diverges(const Curve& curve, int power, double sign) {
   return y[1] > -infinity && y[1] - y[0] + (power + 1) * 50 * std::log(2.0) > -1e-6;
 }
 
-/// A stretch of the line, or one count.
-struct Piece {
-  double left = 0, right = 0;
-  double mass = 0, mean = 0, variance = 0;
-  Numbers series = {};  // the density, in Legendre polynomials of t from -1 to 1; or else
-  double power = 0;     // beside a pole, the mass grows as this power of the distance: negative if it is at `right`
-
-  /// The mass up to t, and its derivative.
-  [[nodiscard]] std::pair<double, double> integral(double t) const {
-    double sum = series[0] * (t + 1);
-    double slope = series[0];
-    double before = 1;
-    double here = t;
-    for (std::size_t k = 1; k < series.size(); ++k) {
-      const auto n = static_cast<double>(k);
-      const double next = ((2 * n + 1) * t * here - n * before) * (1 / (n + 1));
-      sum += series[k] * (next - before) / (2 * n + 1);
-      slope += series[k] * here;
-      before = std::exchange(here, next);
-    }
-    return {sum, slope};
-  }
-
-  /// The share of the mass up to x, which is at least `left`.
-  [[nodiscard]] double share(double x) const {
-    if (x >= right) return 1;
-    const double along = (x - left) / (right - left);
-    if (power != 0) return power > 0 ? std::pow(along, power) : 1 - std::pow(1 - along, -power);
-    return std::clamp(integral(2 * along - 1).first / (2 * series[0]), 0.0, 1.0);
-  }
-
-  [[nodiscard]] double quantile(double p) const {
-    if (left == right) return left;
-    if (power > 0) return std::max(right * std::pow(p, 1 / power), std::numeric_limits<double>::min());
-    if (power < 0) return std::min(right - (right - left) * std::pow(1 - p, -1 / power), std::nextafter(right, left));
-    const auto excess = [&](double along) {
-      const auto [sum, slope] = integral(2 * along - 1);
-      return std::pair(sum - 2 * series[0] * p, 2 * slope);
-    };
-    std::uintmax_t steps = 60;
-    return left + (right - left) * boost::math::tools::newton_raphson_iterate(excess, p, 0.0, 1.0, 30, steps);
-  }
-};
-
 /// Fits a polynomial to the density at Gauss's nodes. Returns whether it is as good as it needs to be, or as the
 /// rounding of x lets it be. The ends take part in the test, since a jump can hide beyond the last node.
 bool fit_piece(const Curve& curve, Piece& piece) {
-  constexpr int nodes = 20;
-  using Rule = boost::math::quadrature::gauss<double, nodes>;
-  const auto node = [](int i) { return (i % 2 == 0 ? 1 : -1) * Rule::abscissa()[i / 2]; };
   const double half = (piece.right - piece.left) / 2;
-  Numbers x;
-  for (int i = 0; i < nodes; ++i) x.push_back(piece.left + half * (1 + node(i)));
+  Numbers x = piece.nodes();
   x.insert(x.end(), {piece.left, piece.right});
   Numbers f = curve(x);
   for (double& value : f) value = std::exp(value);
-  piece.series.assign(nodes, 0);
-  for (int i = 0; i < nodes; ++i) {
-    double before = 0;
-    double here = 1;
-    for (int k = 0; k < nodes; ++k) {
-      piece.series[k] += (k + 0.5) * Rule::weights()[i / 2] * f[i] * here;
-      before = std::exchange(here, ((2 * k + 1) * node(i) * here - k * before) / (k + 1));
-    }
-  }
-  const Numbers& c = piece.series;
-  const double centre = c[1] / (3 * c[0]);
-  piece.mass = 2 * half * c[0];
-  piece.mean = piece.left + half * (1 + centre);
-  piece.variance = half * half * (1.0 / 3 + 2 * c[2] / (15 * c[0]) - centre * centre);
-
-  double error = std::abs(c[nodes - 1]) + std::abs(c[nodes - 2]);
-  for (const int end : {0, 1}) {
-    if (contains(curve.support, x[nodes + end])) error += std::abs(piece.integral(2 * end - 1).second - f[nodes + end]);
+  piece.fit(f);
+  double error = piece.roughness();
+  for (const int end : {Piece::node_count, Piece::node_count + 1}) {
+    if (contains(curve.support, x[end])) error += std::abs(piece.density(x[end]) - f[end]);
   }
   const auto [least, most] = std::ranges::minmax(f);
   const double rounding = 4e-15 * std::max(std::abs(piece.left), std::abs(piece.right)) * (most - least);

@@ -72,11 +72,17 @@ std::shared_ptr<const Distribution> RegressionDistribution::of_rows(const Block&
   return !density->joint() && outcomes_ == 0 ? complete_by_quadrature(std::move(plain), density->support()) : plain;
 }
 
+PlainRows RegressionDistribution::plain(const Block& block, const Group& group) const {
+  const std::span<const Cells> own = parameters_.children(block).columns;
+  return {.distribution = of_rows(block, group),
+          .columns = {own.begin(), own.end()},
+          .rows = block.rows,
+          .groups = groups_by_row(group)};
+}
+
 bool RegressionDistribution::ask_rows(const Block& block, Groups groups, const Ask& ask) const {
-  std::array<std::uint16_t, block_rows> rows{};
   return std::ranges::all_of(groups, [&](const Group& group) {
-    return group.size == 0 ||
-           ask(*of_rows(block, group), parameters_.children(block), groups_by_row(group, group.row(0), rows));
+    return group.size == 0 || ask(*of_rows(block, group), parameters_.children(block), groups_by_row(group));
   });
 }
 

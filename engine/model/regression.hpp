@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/plain_rows.hpp"
 #include "model/row_parameters.hpp"
 
 namespace gdm {
@@ -7,7 +8,7 @@ namespace gdm {
 PredictorLayout predictor_layout(const Model& model, const Factor& factor, int predictor);
 
 /// A density with parameters that differ from row to row. Its blocks hold the factor's children, then its inputs.
-class RegressionDistribution final : public Tabulated {
+class RegressionDistribution final : public Tabulated, public Indirect {
  public:
   RegressionDistribution(const Model& model, const Factor& factor);
 
@@ -19,9 +20,7 @@ class RegressionDistribution final : public Tabulated {
   bool sample(const Block& block, Groups groups, std::span<Random> by_row,
               std::span<CellWriter> columns) const override;
 
-  /// The plain density of a group's rows, with whatever it does not implement worked out. It takes the factor's
-  /// children alone, and `groups_by_row(group, group.row(0), ...)`.
-  [[nodiscard]] std::shared_ptr<const Distribution> of_rows(const Block& block, const Group& group) const;
+  [[nodiscard]] PlainRows plain(const Block& block, const Group& group) const override;
 
   [[nodiscard]] const RowParameters& parameters() const { return parameters_; }
   [[nodiscard]] const Function& function(int predictor, int level) const;
@@ -30,6 +29,8 @@ class RegressionDistribution final : public Tabulated {
 
  private:
   using Ask = std::function<bool(const Distribution&, const Block&, Groups)>;
+  /// The density of a group's rows, with whatever it does not implement worked out. It takes `groups_by_row`.
+  [[nodiscard]] std::shared_ptr<const Distribution> of_rows(const Block& block, const Group& group) const;
   bool ask_rows(const Block& block, Groups groups, const Ask& ask) const;
 
   const Line& line_;

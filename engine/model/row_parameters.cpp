@@ -1,6 +1,7 @@
 #include "model/row_parameters.hpp"
 
 #include <gdm/jet.hpp>
+#include <numeric>
 
 #include "model/coordinates.hpp"
 
@@ -139,10 +140,15 @@ std::unique_ptr<Distribution> RowParameters::bind_rows(Panel coordinates, int ro
   for (int p = 0; p < std::ssize(values); ++p) {
     if (!line_.formulas[p]) continue;
     values[p].numbers.resize(values[p].size * rows);
+    const Domain domain = line_.parameters()[p].domain;
+    if (is_elementwise(domain) && width(p) == 1) {
+      from_coordinates(domain, {coordinates[first(p)], values[p].numbers.size()}, values[p].numbers);
+      continue;
+    }
     own.resize(width(p));
     for (int row = 0; row < rows; ++row) {
       for (int c = 0; c < width(p); ++c) own[c] = coordinates[first(p) + c][row];
-      from_coordinates(line_.parameters()[p].domain, own, values[p].at(row));
+      from_coordinates(domain, own, values[p].at(row));
     }
   }
   Layout layout = layout_;
@@ -158,12 +164,16 @@ RowSpan::RowSpan(const Block& whole, const Group& group, std::vector<Cells>& mem
   block.columns = memory;
 }
 
-std::vector<Group> groups_by_row(const Group& group, int first, std::span<std::uint16_t> memory) {
-  std::vector<Group> groups;
+std::vector<Group> groups_by_row(const Group& group) {
+  static const std::array<std::uint16_t, block_rows> numbers = [] {
+    std::array<std::uint16_t, block_rows> all{};
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }();
+  std::vector<Group> groups(group.size, {.slot = group.slot, .size = 1, .weights = group.weights});
   for (int i = 0; i < group.size; ++i) {
-    memory[i] = static_cast<std::uint16_t>(group.row(i));
-    groups.push_back(
-        {.level = memory[i] - first, .slot = group.slot, .size = 1, .rows = &memory[i], .weights = group.weights});
+    groups[i].level = group.row(i) - group.row(0);
+    groups[i].rows = &numbers[group.row(i)];
   }
   return groups;
 }

@@ -65,6 +65,6 @@ struct RowSpan {
 };
 
 /// A group for each of a group's rows, with its place in the span as its level.
-std::vector<Group> groups_by_row(const Group& group, int first, std::span<std::uint16_t> memory);
+std::vector<Group> groups_by_row(const Group& group);
 
 }  // namespace gdm

@@ -27,14 +27,32 @@ State solve(const Model& model, const Frame& frame, int index) {
       ->finish();
 }
 
-/// The factor shows the posterior's means. One that is infinite leaves the number where the start put it.
-void move_to_means(const Model& model, Factor& factor, const std::vector<Marginal>& marginals, const Learner* learner) {
+/// The posterior's means; where there is none, the median of some draws.
+std::vector<double> centres_of(const SolvedFamily& solved, const std::vector<Marginal>& marginals) {
+  constexpr std::size_t draws = 4001;
+  std::vector<double> centres;
+  std::map<std::size_t, std::vector<double>> drawn;
+  for (const Marginal& marginal : marginals) {
+    if (!std::isfinite(marginal.mean)) drawn[centres.size()];
+    centres.push_back(marginal.mean);
+  }
+  std::vector<double> unknowns(centres.size());
+  for (std::size_t draw = 0; draw < draws && !drawn.empty(); ++draw) {
+    Random random(0, draw);
+    solved.draw(random, unknowns);
+    for (auto& [i, own] : drawn) own.push_back(unknowns[i]);
+  }
+  for (auto& [i, own] : drawn) {
+    std::ranges::sort(own);
+    centres[i] = own[draws / 2];
+  }
+  return centres;
+}
+
+void move_to(const Model& model, Factor& factor, const std::vector<double>& unknowns, const Learner* learner) {
   std::vector<Term> terms;
-  auto next = marginals.begin();
-  const auto take = [&](double& number) {
-    number = std::isfinite(next->mean) ? next->mean : number;
-    ++next;
-  };
+  auto next = unknowns.begin();
+  const auto take = [&](double& number) { number = *next++; };
   for (int p = 0; p < std::ssize(factor.values); ++p) {
     if (factor.values[p].role != Role::fixed) std::ranges::for_each(factor.values[p].numbers, take);
     if (factor.predictors.empty() || factor.line->predictors[0].parameter != p) continue;
@@ -59,8 +77,9 @@ void solve_exactly(Model& model, const Frame& frame, Trainer& trainer) {
     pointing_at(
         model.spec->program.source, factor.line->density, [&] { factor.solution = solve(model, frame, f); },
         fmt::format("cannot fit {}: ", dsl::list_names(model.names(factor.children), 6)));
-    const std::vector<Marginal> marginals = solved_family(model, factor)->marginals();
-    move_to_means(model, factor, marginals, trainer.learner(f));
+    const std::unique_ptr<SolvedFamily> solved = solved_family(model, factor);
+    const std::vector<Marginal> marginals = solved->marginals();
+    move_to(model, factor, centres_of(*solved, marginals), trainer.learner(f));
     for (const Marginal& marginal : marginals) {
       factor.figures["std_error"].push_back(marginal.sd);
       factor.figures["lower"].push_back(marginal.lower);

@@ -92,8 +92,7 @@ void LevelSums::differentiate_slopes(const Block& block, const Panels& at) {
   const int rows = block.rows;
   const Line& line = learner_.line_;
   const std::unique_ptr<Distribution> bound = rows_.bind_rows(at.coordinates, rows, values_);
-  std::array<std::uint16_t, block_rows> memory{};
-  std::vector<Group> groups = groups_by_row({.size = rows, .weights = at.weights}, 0, memory);
+  std::vector<Group> groups = groups_by_row({.size = rows, .weights = at.weights});
   std::erase_if(groups, [&](const Group& group) { return !(at.weights[group.level] > 0); });
   const Block own = rows_.children(block);
   std::fill_n(at.values, rows, 0.0);

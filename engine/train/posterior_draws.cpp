@@ -80,6 +80,7 @@ void adopt_draws(Model& model, const GradientObjective& objective, const std::ve
       std::min<double>(most_posterior_draws, std::max(100.0, most_kept_numbers / static_cast<double>(size)));
   const auto thinning = static_cast<std::size_t>(std::ceil(static_cast<double>(length * chains) / most));
   const std::size_t kept = std::max<std::size_t>(length / thinning, 1);
+  const std::size_t stride = draws.chains > 0 ? thinning : 1;  // independent draws may come in opposite pairs
   if (thinning > 1)
     reporter.note(fmt::format("one draw in {} is kept, to hold the fitted file to a workable size", thinning));
   model.record.draws = static_cast<int>(kept * chains);
@@ -91,7 +92,7 @@ void adopt_draws(Model& model, const GradientObjective& objective, const std::ve
   std::map<int, std::vector<double>> unknowns;
   for (std::size_t draw = 0; draw < kept * chains; ++draw) {
     Random random(~seed, draw);
-    objective.commit(std::span(draws.theta).subspan((draw / kept * length + draw % kept * thinning) * size, size),
+    objective.commit(std::span(draws.theta).subspan((draw / kept * length + draw % kept * stride) * size, size),
                      &random, model);
     for (const int f : factors) {
       Factor& factor = model.factors[f];
@@ -113,6 +114,7 @@ ChainSummary summarise_chains(const Model& model) {
   ChainSummary summary;
   for (const Factor& factor : model.factors) {
     for (const ParameterRow& row : parameter_rows(model, factor)) {
+      summary.numbers += row.unknown ? 1 : 0;
       summary.ess_bulk = std::fmin(summary.ess_bulk, figure_of(factor, row, "ess_bulk"));
       summary.ess_tail = std::fmin(summary.ess_tail, figure_of(factor, row, "ess_tail"));
       if (!(figure_of(factor, row, "r_hat") > summary.r_hat)) continue;
@@ -123,21 +125,22 @@ ChainSummary summarise_chains(const Model& model) {
   return summary;
 }
 
-/// The thresholds are those of Vehtari and others (2021).
+/// The thresholds are those of Vehtari and others (2021). The largest of many R-hats is higher by chance alone.
 std::vector<std::string> posterior_warnings(const Model& model) {
   const FitRecord& record = model.record;
   std::vector<std::string> warnings = record.warnings;
   if (record.chains == 0) return warnings;
   const ChainSummary chains = summarise_chains(model);
   const std::string longer = fmt::format("fit {}(draws = {})", record.method, 4 * record.draws / record.chains);
+  const double limit = 1.01 + 0.005 * std::log10(std::max(static_cast<double>(chains.numbers) / 100, 1.0));
   if (chains.worst.empty()) {
     warnings.push_back(fmt::format(
         "the chains have not moved, or are too short to check; do not trust this posterior, and try {}", longer));
-  } else if (chains.r_hat > 1.01) {
-    warnings.push_back(
-        fmt::format("the chains disagree about {} (R-hat {:.3f}, above 1.01), so the fit has not converged; try {}, or "
-                    "priors that say more",
-                    chains.worst, chains.r_hat, longer));
+  } else if (chains.r_hat > limit) {
+    warnings.push_back(fmt::format(
+        "the chains disagree about {} (R-hat {:.3f}, above {:.4g}), so the fit has not converged; try {}, or "
+        "priors that say more",
+        chains.worst, chains.r_hat, limit, longer));
   }
   if (const double least = std::min(chains.ess_bulk, chains.ess_tail); least < 100 * record.chains)
     warnings.push_back(fmt::format(

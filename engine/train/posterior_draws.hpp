@@ -14,6 +14,7 @@ struct ChainSummary {
   double r_hat = 0;
   double ess_bulk = infinity;
   double ess_tail = infinity;
+  std::int64_t numbers = 0;
   std::string worst;  // the number with that R-hat
 };
 ChainSummary summarise_chains(const Model& model);

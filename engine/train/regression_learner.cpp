@@ -159,6 +159,11 @@ void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int l
                        .first = space.z.size(),
                        .count = trainable->weights().size()});
     space.add_weights(trainable->weights(), spec.priors);
+    std::vector<std::size_t> intercepts;
+    for (std::size_t i = pieces_.back().first; i < space.z.size(); ++i) {
+      if (weights_[i].input < 0 && !spec.priors[weights_[i].parameter]) intercepts.push_back(i);
+    }
+    if (layout.relative && intercepts.size() == layout.outputs.size()) floating_.push_back(std::move(intercepts));
   }
   free_->add(level, space);
   for (int p = 0; p < std::ssize(roles_); ++p) {
@@ -271,7 +276,7 @@ bool RegressionLearner::repair_collapse(std::set<Finding>& findings) {
 }
 
 void RegressionLearner::add_penalty(std::span<const double> z, Order order, EvaluationPart out) const {
-  if (repairs_.empty() && collapsed_.empty()) return;
+  if (repairs_.empty() && collapsed_.empty() && floating_.empty()) return;
   const std::vector<std::size_t> diagonal =
       order >= Order::diagonal ? diagonal_places(blocks(order)) : std::vector<std::size_t>();
   const auto add = [&](std::size_t i, double value, double first, double second) {
@@ -280,6 +285,18 @@ void RegressionLearner::add_penalty(std::span<const double> z, Order order, Eval
     if (order >= Order::diagonal) out.curvature[diagonal[i]] += second;
   };
   for (const auto& [i, precision] : repairs_) add(i, precision * z[i] * z[i] / 2, precision * z[i], precision);
+  // Holding their sum near 0 changes no prediction, and gives the Hessian an inverse and the posterior a finite mass.
+  for (const std::vector<std::size_t>& intercepts : floating_) {
+    double sum = 0;
+    for (const std::size_t i : intercepts) sum += z[i];
+    out.value += sum * sum / 2;
+    for (const std::size_t i : intercepts) {
+      add(i, 0, sum, 1);
+      for (const std::size_t j : intercepts) {
+        if (order == Order::hessian && j != i) out.curvature[diagonal[i] + j - i] += 1;
+      }
+    }
+  }
   // The loss of a normal row that lies as far out as the response's own spread, at a precision of e^t times that.
   for (const auto& [i, power] : collapsed_) {
     const double t = power * z[i];

@@ -71,8 +71,9 @@ class RegressionLearner final : public Learner {
   std::vector<Role> roles_;
   std::set<int> separated_;
   std::map<int, std::vector<std::string>> absent_levels_;
-  std::map<std::size_t, double> repairs_;  // by element of z: the precision of its repairing prior
-  std::vector<double> scales_;             // by parameter: of a typical step in its sum
+  std::map<std::size_t, double> repairs_;           // by element of z: the precision of its repairing prior
+  std::vector<std::vector<std::size_t>> floating_;  // intercepts that can all move together to no effect
+  std::vector<double> scales_;                      // by parameter: of a typical step in its sum
   std::unique_ptr<const RowParameters> rows_;
   std::unique_ptr<FreeValues> free_;
   std::vector<Piece> pieces_;

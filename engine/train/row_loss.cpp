@@ -39,7 +39,8 @@ RowLoss::RowLoss(const Model& model, const Frame& frame, Likelihood likelihood, 
           hides_inputs(model, likelihood == Likelihood::conditional ? without(frame, {model.target}) : frame)) {}
 
 const Frame& RowLoss::shuffled() {
-  std::call_once(shuffling_, [&] { isolated([&] { shuffled_ = shuffled_rows(frame_, seed_); }); });
+  std::call_once(shuffling_,
+                 [&] { isolated([&] { shuffled_ = gather_rows(frame_, shuffled_order(frame_.rows, seed_)); }); });
   return shuffled_;
 }
 

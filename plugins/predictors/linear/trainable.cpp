@@ -82,7 +82,6 @@ class LinearTrainable::LinearTape final : public Tape {
               meanings[start + i].unit * gram(a.output, b.output)(a.feature, b.feature) * meanings[start + j].unit;
         }
       }
-      if (order_ == Order::hessian && owner_.floating_intercepts_) pin_intercepts(curvature);
       start += side;
       curvature = curvature.subspan(side * side);
     }
@@ -118,17 +117,6 @@ class LinearTrainable::LinearTape final : public Tape {
     }
     for (int k = owner_.first_output_; k < outputs; ++k) {
       for (int l = owner_.first_output_; l <= k; ++l) gram(k, l).add(block(), second[triangle_index(k, l)], scratch);
-    }
-  }
-
-  /// Moving all intercepts together changes nothing, and the gradient has no part in that direction. Giving it some
-  /// curvature makes the Hessian invertible and leaves Newton's step as it is.
-  void pin_intercepts(std::span<double> hessian) const {
-    const std::size_t side = owner_.places_.size();
-    const std::size_t per_output = side / owner_.outputs_;
-    const double curvature = hessian[0] / owner_.outputs_;
-    for (std::size_t i = 0; i < side; i += per_output) {
-      for (std::size_t j = 0; j < side; j += per_output) hessian[i * side + j] += curvature;
     }
   }
 

@@ -63,19 +63,23 @@ TEST(Quadrature, RefusesADensityWhoseMassIsNotOne) {
   EXPECT_THAT(error_of([&] { moments(*doubled); }), HasSubstr("a mass of 2, not 1"));
 }
 
-TEST(InvertProbability, FindsTheLeastPoint) {
-  double x = 0;
-  const auto logistic = [](double at) { return 1 / (1 + std::exp(1e6 - at)); };
-  ASSERT_TRUE(invert_probability(logistic, 0.75, 0, 1e-3, false, x));
-  EXPECT_NEAR(x, 1e6 + std::log(3), 1e-8);
+TEST(QuantileSearch, FindsTheLeastPoint) {
+  const auto search = [](const std::function<double(double)>& cdf, double share, double mean, double sd,
+                         Domain support) {
+    QuantileSearch steps(share, mean, sd, support);
+    while (!steps.done()) steps.take(cdf(steps.x()));
+    return steps.x();
+  };
+  EXPECT_NEAR(search([](double at) { return 1 / (1 + std::exp(1e6 - at)); }, 0.75, 0, 1e-3, real), 1e6 + std::log(3),
+              1e-8);
+  EXPECT_NEAR(search([](double at) { return std::pow(std::min(at, 1.0), 0.01); }, 0.025, 0.01, 0.07, positive) /
+                  std::pow(0.025, 100),
+              1, 1e-10);
   const auto die = [](double at) { return std::clamp(std::floor(at) / 6, 0.0, 1.0); };
-  for (const bool whole : {true, false}) {
-    ASSERT_TRUE(invert_probability(die, 0.5, 40.5, 0.1, whole, x));
-    EXPECT_NEAR(x, 3, whole ? 0 : 1e-14);
-  }
-  EXPECT_FALSE(invert_probability(die, 1.5, 0, 1, false, x));
-  EXPECT_FALSE(invert_probability(die, 0, 0, 1, true, x));
-  EXPECT_FALSE(invert_probability([](double) { return missing_number; }, 0.5, 0, 1, false, x));
+  EXPECT_EQ(search(die, 0.5, 40.5, 0.1, count), 3);
+  EXPECT_NEAR(search(die, 0.5, 40.5, 0.1, real), 3, 1e-14);
+  EXPECT_TRUE(std::isnan(search(die, 1.5, 0, 1, real)));
+  EXPECT_TRUE(std::isnan(search([](double) { return missing_number; }, 0.5, 0, 1, real)));
 }
 
 }  // namespace
