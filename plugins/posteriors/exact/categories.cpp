@@ -48,7 +48,7 @@ class CategoryFamily final : public Conjugate {
     if (is_bernoulli && outcomes == 0) outcomes = 2;
     Concentrations alpha(saved_counts(state, "counts", family.layout, family.values[0].role, outcomes), outcomes,
                          family.priors[0], smoothing_of(family.layout));
-    auto predictive = std::make_shared<LevelTable>(alpha.means(), outcomes, is_by_level(family, 0));
+    auto predictive = std::make_shared<LevelTable>(alpha.log_means(), outcomes, is_by_level(family, 0));
     return solved_shares(std::move(alpha), is_bernoulli ? Unknowns::last : Unknowns::all, std::move(predictive));
   }
 };

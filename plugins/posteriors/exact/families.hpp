@@ -59,6 +59,15 @@ void for_each_row(Groups groups, const Visit& visit) {
   }
 }
 
+/// Whether a row of a joint density weighs something and has its cells. Throws `ArgumentError` if it has only some.
+inline bool is_whole(const Family& family, const Block& block, const Group& group, int row) {
+  const auto gaps = std::ranges::count_if(block.columns, [&](const Cells& cells) { return cells.missing(row); });
+  if (gaps == std::ssize(block.columns) || group.weight(row) == 0) return false;
+  if (gaps == 0) return true;
+  throw ArgumentError({}, "'exact' cannot fit '" + family.density + "' to a row that lacks only some of its cells",
+                      "fill those cells, or use nuts()");
+}
+
 /// Returns the state, unless a number in it has overflowed.
 inline State require_finite(State state) {
   for (const auto& [name, numbers] : state) {

@@ -25,13 +25,12 @@ void for_each_count(const Block& block, int row, const Visit& visit) {
 class MultinomialSums final : public FamilySums {
  public:
   explicit MultinomialSums(const Family& family)
-      : counts_(family.layout, family.values[0].role, static_cast<std::int64_t>(family.values[0].size)) {}
+      : family_(family),
+        counts_(family.layout, family.values[0].role, static_cast<std::int64_t>(family.values[0].size)) {}
 
   void add(const Block& block, Groups groups) override {
     for_each_row(groups, [&](const Group& group, int row) {
-      const auto gaps = std::ranges::count_if(block.columns, [&](const Cells& cells) { return cells.missing(row); });
-      if (gaps == std::ssize(block.columns) || group.weight(row) == 0) return;
-      has_gaps_ = has_gaps_ || gaps > 0;
+      if (!is_whole(family_, block, group, row)) return;
       rows_ += group.weight(row);
       for_each_count(block, row, [&](int j, double x) { counts_.add(group.level, j, group.weight(row) * x); });
     });
@@ -41,23 +40,18 @@ class MultinomialSums final : public FamilySums {
     auto& other = static_cast<MultinomialSums&>(later);
     counts_.merge(other.counts_);
     rows_ += other.rows_;
-    has_gaps_ = has_gaps_ || other.has_gaps_;
   }
 
   [[nodiscard]] State finish() override {
-    if (has_gaps_) {
-      throw ArgumentError({}, "'multinomial' has no exact posterior where a row lacks only some of its counts",
-                          "fill those cells, or use nuts()");
-    }
     State state = {{"rows", {rows_}}};
     counts_.save(state, "counts");
     return require_finite(std::move(state));
   }
 
  private:
+  const Family& family_;
   CountTable counts_;
   double rows_ = 0;
-  bool has_gaps_ = false;
 };
 
 /// The cells present in a row say nothing of the shares of those that are missing, each of which is therefore a

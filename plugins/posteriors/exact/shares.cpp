@@ -92,9 +92,9 @@ Concentrations::Concentrations(std::vector<double> counts, std::size_t width, co
   }
 }
 
-std::vector<double> Concentrations::means() const {
-  std::vector<double> result = all;
-  for (std::size_t i = 0; i < all.size(); ++i) result[i] /= totals[i / outcomes];
+std::vector<double> Concentrations::log_means() const {
+  std::vector<double> result(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) result[i] = std::log(all[i] / totals[i / outcomes]);
   return result;
 }
 

@@ -23,7 +23,7 @@ struct Concentrations {
     return {all.data() + index * outcomes, outcomes};
   }
   /// Laid out like `all`.
-  [[nodiscard]] std::vector<double> means() const;
+  [[nodiscard]] std::vector<double> log_means() const;
 
   std::size_t outcomes;
   std::vector<double> all;

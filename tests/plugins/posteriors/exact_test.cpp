@@ -114,7 +114,7 @@ TEST_F(Exact, AMultinomialPredictsADirichletMultinomial) {
   const auto [mean, variance] = drawn(model, "a");
   EXPECT_NEAR(mean, 5.5 * 5 / 17, 0.03);
   EXPECT_NEAR(variance, 5.5 * 5 / 17 + 5.5 * 5.5 * 60 / (17 * 17 * 18), 0.07);
-  EXPECT_THAT(refusal("a, b, c ~ multinomial()", "a,b,c\n3,1,0\n1,,4\n"), HasSubstr("lacks only some of its counts"));
+  EXPECT_THAT(refusal("a, b, c ~ multinomial()", "a,b,c\n3,1,0\n1,,4\n"), HasSubstr("'exact' cannot"));
 }
 
 TEST_F(Exact, WordsAreDrawnAndScoredAsFromAnUrn) {
