@@ -1,7 +1,6 @@
 """The workload of posterior sampling."""
 
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -53,9 +52,8 @@ def least_ess(draws: np.ndarray) -> float:
 def gdm_draws(bench: Bench, inputs: list[str]) -> np.ndarray:
     """In the order of the peer's parameters."""
     table = pl.read_csv(bench.run("show", "fitted.json", "--draws").stdout.encode()).sort(".chain", ".iteration")
-    by_term = {re.findall(r"\w+", name)[-1]: name for name in table.columns}
-    terms = ["intercept", *inputs]
-    return table.select(by_term[term] for term in terms).to_numpy().reshape(CHAINS, -1, len(terms))
+    names = [f"y.p[{term}]" for term in ["intercept", *inputs]]
+    return table.select(names).to_numpy().reshape(CHAINS, -1, len(names))
 
 
 def nuts(bench: Bench, shape: Shape = Shape(10_000, 50, 2), draws: int = 1000) -> Iterator[Row]:

@@ -19,13 +19,13 @@ struct Simulation {
 
 class Calibration : public Workspace {
  protected:
+  static constexpr int fits = 300;
   static constexpr int ranks = 10;
   static constexpr int thinning = 10;
 
-  void expect_uniform_ranks(const std::string& model, const std::string& options, int fits,
-                            const std::function<Simulation(Random&)>& simulate) {
+  void expect_uniform_ranks(const std::string& model, const std::function<Simulation(Random&)>& simulate) {
     const std::string text =
-        fmt::format("{}\nfit nuts(chains = 1, draws = {}{})\n", model, (ranks - 1) * thinning, options);
+        fmt::format("{}\nfit nuts(chains = 1, warmup = 100, draws = {})\n", model, (ranks - 1) * thinning);
     std::map<std::string, std::array<int, ranks>> counts;
     for (int seed = 0; seed < fits; ++seed) {
       Random random(1, seed);
@@ -53,7 +53,7 @@ class Calibration : public Workspace {
 TEST_F(Calibration, OfASmallRegression) {
   const std::string model =
       "y ~ normal(mean = linear(x, weights ~ normal(0, 1), intercept ~ normal(1, 2)), sd ~ lognormal(0, 1))";
-  expect_uniform_ranks(model, "", 300, [](Random& random) {
+  expect_uniform_ranks(model, [](Random& random) {
     const double weight = standard_normal(random);
     const double intercept = 1 + 2 * standard_normal(random);
     const double sd = std::exp(standard_normal(random));
@@ -66,7 +66,7 @@ TEST_F(Calibration, OfASmallRegression) {
 TEST_F(Calibration, OfASmallHierarchy) {
   const std::string model =
       "y ~ normal(mean = linear(group, weights ~ normal(0, sd ~ halfnormal(2)), intercept ~ normal(0, 2)), sd = 1)";
-  expect_uniform_ranks(model, ", warmup = 100", 300, [](Random& random) {
+  expect_uniform_ranks(model, [](Random& random) {
     const double intercept = 2 * standard_normal(random);
     const double sd = 2 * std::abs(standard_normal(random));
     Simulation simulation{"group,y\n", {{"y.mean[intercept]", intercept}, {"y.mean.weights.sd", sd}}};
