@@ -1,5 +1,6 @@
 """The workload of posterior sampling."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -41,6 +42,7 @@ def compiled(folder: Path) -> CmdStanModel:
         options = [f"CXX={compiler}", "CXXFLAGS_OPTIM=-march=native", "STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true"]
         subprocess.run([cmdstan.parent / "make", *options, program], cwd=cmdstan, check=True, capture_output=True)
     os.environ["CMDSTAN"] = str(cmdstan)
+    logging.getLogger("cmdstanpy").disabled = True
     return CmdStanModel(exe_file=program)
 
 
@@ -69,7 +71,7 @@ def nuts(bench: Bench, shape: Shape = Shape(10_000, 50, 2), draws: int = 1000) -
             data, chains=CHAINS, iter_warmup=draws, iter_sampling=draws, metric="dense_e", seed=1, show_progress=False
         )
     )
-    expected = fitted.draws()[..., -(shape.columns + 1) :].swapaxes(0, 1)
+    expected = fitted.draws()[..., -shape.columns - 1:].swapaxes(0, 1)
 
     seconds = bench.fit(MODEL.format(chains=CHAINS, draws=draws), table)
     found = gdm_draws(bench, [f"x{j}" for j in range(shape.columns)])
