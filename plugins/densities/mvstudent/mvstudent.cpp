@@ -23,6 +23,7 @@ struct DfCurve {
       if (std::exchange(present, distances.present[i]) != distances.present[i])
         trigammas = trigamma((df + present) / 2) - trigamma(df / 2);
       const double excess = (d - present) / (df + d);
+      rows += weight;
       slope += weight * tails.by_df(df, present, d);
       bend += weight * (trigammas / 2 + (d / df - excess) / (df + d)) / 2;
     }
@@ -30,11 +31,12 @@ struct DfCurve {
 
   /// One bounded step of Newton's method on log df.
   [[nodiscard]] double improve(double df) const {
-    if (slope == 0) return df;
+    if (std::abs(slope) <= 1e-13 * rows) return df;  // all rounding, as where a single row lies at the location
     const double step = slope / std::max(-(df * bend + slope), 2 * std::abs(slope));
     return std::clamp(df * std::exp(step), lowest_df, highest_df);
   }
 
+  double rows = 0;
   double slope = 0;
   double bend = 0;
 };
@@ -88,6 +90,7 @@ class StudentStatistics final : public Statistics {
     auto& other = static_cast<StudentStatistics&>(later);
     normal_.merge(other.normal_);
     for (std::size_t i = 0; i < curves_.size(); ++i) {
+      curves_[i].rows += other.curves_[i].rows;
       curves_[i].slope += other.curves_[i].slope;
       curves_[i].bend += other.curves_[i].bend;
     }

@@ -68,17 +68,6 @@ class Crosser final : public Transform {
     }
   }
 
-  bool invert(const Block& outputs, std::span<Random> /*by_row*/, std::span<CellWriter> inputs) const override {
-    if (kind_ != Kind::category) return false;
-    for (int row = 0; row < outputs.rows; ++row) {
-      const std::int32_t code = outputs.columns[0].codes[row];
-      const Combination parts =
-          code >= 0 && code < known_.size() ? known_[code] : Combination(inputs.size(), empty_code);
-      for (std::size_t c = 0; c < inputs.size(); ++c) inputs[c].codes[row] = parts[c];
-    }
-    return true;
-  }
-
  private:
   void multiply(const Block& inputs, double* products) const {
     std::fill_n(products, inputs.rows, 1.0);

@@ -24,13 +24,6 @@ TEST_F(Cross, StaysSparseWithManyLevels) {
   EXPECT_EQ(levels(fit("cross(a, b, c) ~ categorical()", csv)).size(), 100000);
 }
 
-TEST_F(Cross, DrawsComeBackAsTheirCategories) {
-  write("m.gdm", "cross(a, b) ~ categorical()");
-  write("t.csv", "a,b\np,v\nq,u\n");
-  EXPECT_EQ(shell("gdm fit m.gdm t.csv -o m.json >/dev/null && gdm sample m.json -n 50 | sort -u").out,
-            "a,b\np,v\nq,u\n");
-}
-
 TEST_F(Cross, OfNumbersIsTheirProduct) {
   EXPECT_THAT(values(fit("cross(x, y, z) ~ normal(0, 1)", "x,y,z\n1,1,1\n"), "x,y,z\n2,-3,4\n1,NA,1\n"),
               ElementsAre(-24, IsNan()));

@@ -63,7 +63,7 @@ TEST_F(Ordinal, LevelsWithoutRowsKeepTheCutsIncreasing) {
 }
 
 TEST_F(Ordinal, RefusesCutsOutOfOrder) {
-  EXPECT_THAT(error_of([&] { fit("y ~ ordinal(0, cuts = [1, 0, 2])", csv); }), HasSubstr("increasing order"));
+  EXPECT_THAT(error_of([&] { fit("y ~ ordinal(0, cuts = [1, 0, 2])", csv); }), HasSubstr("'cuts' must rise"));
 }
 
 }  // namespace
