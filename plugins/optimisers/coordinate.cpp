@@ -11,13 +11,14 @@ constexpr Limits limits{.iterations = 2000, .tolerance = 1e-10};
 struct Coordinate final : Optimiser {
   [[nodiscard]] Description describe() const override {
     return {.name = "coordinate",
-            .summary = "coordinate descent on a quadratic model; the default under a laplace prior",
+            .summary = "coordinate descent on a quadratic model; the default for a lasso of up to 2000 weights",
             .options = stopping_options(limits.iterations, limits.tolerance)};
   }
 
   [[nodiscard]] int suitability(const Job& job) const override {
     if (job.hidden) return 0;
-    if (!job.kinked) return 4;
+    // So many weights are nearly always words or levels. Their passes are cheap beside a sweep, so lbfgs is faster.
+    if (!job.kinked || job.largest_block > 2000) return 4;
     return job.cheap_hessian ? 9 : 6;
   }
 

@@ -26,7 +26,7 @@ class CoordinateDescent {
     std::iota(all.begin(), all.end(), 0);
     // The approximate curvatures, which have small blocks, do not deserve an exact minimum.
     const bool is_rough = curvature_.signs.size() > 0 && curvature_.base.largest_side() * 8 < step_.size();
-    const double precision = is_rough ? 1e-4 : 1e-10;
+    const double precision = is_rough ? 1e-2 : 1e-10;
     const int sweeps = std::max(8, curvature_.base.largest_side() / 16);  // about the cost of a factorisation
     for (int round = 0; round < 50 && sweep(all) > precision * gained_ && is_convex_; ++round) {
       const Subset active = active_set();

@@ -85,7 +85,8 @@ class Descent {
     least_gain_ = least_gain;
     if (is_due(least_gain)) refresh();
     Step step = model_.step_from(here_);
-    if (is_exact_ && age_ > 0 && !(step.gain() < good_progress * last_gain_)) {
+    if (age_ > 0 && is_doubtful(step.gain(), least_gain)) {
+      is_stale_ = true;
       refresh();
       step = model_.step_from(here_);
     }
@@ -152,6 +153,12 @@ class Descent {
     if (is_stale_) return true;
     if (is_exact_) return age_ > 0 && curvature_is_cheap();
     return age_ >= lifetime_ && last_gain_ > 10 * least_gain;
+  }
+
+  [[nodiscard]] bool is_doubtful(double gain, double least_gain) const {
+    if (is_exact_) return !(gain < good_progress * last_gain_);
+    // One freak secant can inflate an approximate curvature, and so pass for convergence.
+    return gain <= least_gain && model_.lone_gains(here_) > 1e3 * least_gain;
   }
 
   /// An approximate curvature is renewed ever more rarely, and from a sample if it has dense blocks to pay for.

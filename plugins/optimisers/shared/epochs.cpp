@@ -94,6 +94,7 @@ class Epochs final : public Stepper {
       const Problem::Reply reply = problem_.report_batch(theta, batch.value);
       if (reply == Problem::Reply::stop) return Outcome::stopped;
       if (reply == Problem::Reply::moved) was_moved_ = true;
+      problem_.set_theta(anchor.theta);  // the objective may expect its own theta to be valid
       if (2 * ++done > batches) mean += (theta - mean) / ++averaged;
     }
     if (batches >= 16 && written_rate() == 0 && !was_moved_) theta = problem_.kinks.with_zeros_of(theta, mean);

@@ -12,6 +12,7 @@ class Kinks {
   explicit Kinks(std::vector<Kink> kinks) : kinks_(std::move(kinks)) {}
 
   [[nodiscard]] bool empty() const { return kinks_.empty(); }
+  [[nodiscard]] double slope(Eigen::Index i) const { return empty() ? 0 : kinks_[i].slope; }
   /// Whether `x` is exactly at a kink of element `i`.
   [[nodiscard]] bool holds(Eigen::Index i, double x) const {
     return !empty() && kinks_[i].slope > 0 && x == kinks_[i].at;

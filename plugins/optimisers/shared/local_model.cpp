@@ -12,6 +12,11 @@ LocalModel::LocalModel(const Kinks& kinks, Solver solver, bool is_approximate)
 
 void LocalModel::set_curvature(Curvature curvature) {
   diagonal_ = curvature.diagonal_sizes();
+  if (is_approximate_ && !kinks_.empty()) {
+    // A weight whose rows are all well fitted has next to no curvature, and its kink alone would pull it any distance.
+    for (Eigen::Index i = 0; i < diagonal_.size(); ++i) diagonal_[i] = std::max(diagonal_[i], kinks_.slope(i));
+    curvature.set_diagonal(diagonal_);
+  }
   if (solver_ == Solver::factorised) {
     inverse_ = Inverse(std::move(curvature));
   } else {
@@ -24,6 +29,15 @@ Step LocalModel::step_from(const Point& here) const {
   Step step{.move = solver_ == Solver::factorised ? solve(inverse_, secants, here.gradient) : coordinate_step(here)};
   step.slope = step.move.dot(here.gradient) + kinks_.rise(here.theta, step.move);
   return step;
+}
+
+double LocalModel::lone_gains(const Point& here) const {
+  const VectorXd move = lone_steps(here) - here.theta;
+  return move.cwiseAbs2().dot(diagonal_) / 2;
+}
+
+VectorXd LocalModel::lone_steps(const Point& here) const {
+  return kinks_.proximal_step(here.theta, here.gradient, diagonal_.cwiseInverse());
 }
 
 VectorXd LocalModel::end_of(const Point& here, const Step& step, double length) const {
@@ -39,7 +53,7 @@ VectorXd LocalModel::solve(const Inverse& inverse, const Secants& pairs, const V
 /// use only their own curvature (Bertsekas 1982). Otherwise those near a kink would keep every step short.
 Step LocalModel::orthant_step(const Point& here) const {
   const VectorXd steepest = kinks_.steepest(here.theta, here.gradient);
-  const VectorXd alone = kinks_.proximal_step(here.theta, here.gradient, diagonal_.cwiseInverse());
+  const VectorXd alone = lone_steps(here);
   Step step{.move = alone - here.theta};
   Subset free;
   for (Eigen::Index i = 0; i < alone.size(); ++i) {
@@ -79,7 +93,7 @@ VectorXd LocalModel::coordinate_step(const Point& here) const {
       return move;
     }
   }
-  return kinks_.proximal_step(here.theta, here.gradient, diagonal_.cwiseInverse()) - here.theta;
+  return lone_steps(here) - here.theta;
 }
 
 }  // namespace gdm::plugins

@@ -23,6 +23,8 @@ class LocalModel {
   [[nodiscard]] const VectorXd& diagonal() const { return diagonal_; }
   /// To the model's minimum.
   [[nodiscard]] Step step_from(const Point& here) const;
+  /// The sum of what each element would gain if the others stayed, by the diagonal alone.
+  [[nodiscard]] double lone_gains(const Point& here) const;
   /// Where a multiple of the step ends.
   [[nodiscard]] VectorXd end_of(const Point& here, const Step& step, double length) const;
 
@@ -30,6 +32,7 @@ class LocalModel {
 
  private:
   [[nodiscard]] VectorXd solve(const Inverse& inverse, const Secants& pairs, const VectorXd& gradient) const;
+  [[nodiscard]] VectorXd lone_steps(const Point& here) const;
   [[nodiscard]] Step orthant_step(const Point& here) const;
   [[nodiscard]] VectorXd coordinate_step(const Point& here) const;
 

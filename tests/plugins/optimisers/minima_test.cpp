@@ -144,7 +144,8 @@ TEST(Suitability, TheDefaultFollowsTheShapeOfTheJob) {
   };
   EXPECT_EQ(chosen({.rows = 1000, .parameters = 50, .largest_block = 50}), "newton");
   EXPECT_EQ(chosen({.rows = 1000, .parameters = 20000, .largest_block = 20000}), "lbfgs");
-  EXPECT_EQ(chosen({.rows = 1000, .parameters = 20000, .largest_block = 20000, .kinked = true}), "coordinate");
+  EXPECT_EQ(chosen({.rows = 1000, .parameters = 20000, .largest_block = 20000, .kinked = true}), "lbfgs");
+  EXPECT_EQ(chosen({.rows = 1000, .parameters = 800, .largest_block = 800, .kinked = true}), "coordinate");
   EXPECT_EQ(chosen({.rows = 1000, .parameters = 10, .largest_block = 10, .cheap_hessian = false}), "newton");
   EXPECT_EQ(chosen({.rows = 1000, .parameters = 100, .largest_block = 100, .cheap_hessian = false}), "lbfgs");
   EXPECT_EQ(chosen({.rows = 1000, .parameters = 10, .hidden = true}), "em");
