@@ -31,7 +31,7 @@ class Exact final : public Optimiser, public Conjugate {
  private:
   static const Conjugate* find(const Family& family) {
     for (const Conjugate* solver : {&word_presence_family(), &category_family(), &binomial_family(),
-                                    &multinomial_family(), &rate_family(), &normal_family()}) {
+                                    &multinomial_family(), &rate_family(), &normal_family(), &mvnormal_family()}) {
       if (solver->solves(family)) return solver;
     }
     return nullptr;

@@ -12,6 +12,7 @@ const Conjugate& binomial_family();
 const Conjugate& multinomial_family();
 const Conjugate& rate_family();
 const Conjugate& normal_family();
+const Conjugate& mvnormal_family();
 
 /// The share of a posterior on each side of a `Marginal`'s interval.
 constexpr double interval_tail = 0.025;

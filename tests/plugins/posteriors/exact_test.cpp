@@ -220,6 +220,20 @@ TEST_F(Exact, ALognormalIsTheNormalOfTheLogarithm) {
   EXPECT_NEAR(ask(exact("y ~ lognormal(sdlog = 1)", rows), "E(y)"), std::exp(4 + 1.25 / 2), 1e-9);
 }
 
+TEST_F(Exact, TheMeanOfAVectorHasANormalPosterior) {
+  const char* rows = "a,b\n2,4\n,\n4,2\n";
+  // The prior weighs as much as one row, so the mean has a third of the covariance, and a new row four thirds.
+  const Model model = exact(
+      "a, b ~ mvnormal(mean ~ mvnormal(mean = [0, 3], cov = [[3, 1.5], [1.5, 6]]), cov = [[3, 1.5], [1.5, 6]])", rows);
+  EXPECT_THAT(marginal(model, "mean", "a"), near({2, 1, 2 - 1.959963984540054, 2 + 1.959963984540054}, 1e-12));
+  EXPECT_THAT(score(model, "a,b\n,1\n4,1\n"),
+              near({log_normal(1, 3, 8), log_normal(4, 2, 4) + log_normal(1, 4, 7)}, 1e-12));
+  const Table draws = draws_table(model, 1);
+  EXPECT_NEAR(mean_and_variance(numbers(draws, draws.columns.back()->info.name)).second, 2, 0.15);
+  EXPECT_NEAR(estimate(exact("a, b ~ mvnormal(mean ~ normal(1, 2), cov = [[1, 0], [0, 1]])", rows), "mean", "b"),
+              6.25 / 2.25, 1e-12);
+}
+
 TEST_F(Exact, LongleysRegressionHasItsCertifiedValues) {
   const Model model = exact("y ~ normal(mean = linear(others))", R"(y,x1,x2,x3,x4,x5,x6
 60323,83,234289,2356,1590,107608,1947
