@@ -14,6 +14,12 @@ namespace {
 
 constexpr double most_drawn_cells = 2e9;
 
+std::vector<std::int64_t> repeats(std::int64_t rows, std::int64_t times) {
+  std::vector<std::int64_t> all(rows * times);
+  for (std::int64_t row = 0; row < std::ssize(all); ++row) all[row] = row / times;
+  return all;
+}
+
 /// The inputs of each row of the table, `times` over.
 Frame repeated_inputs(const Model& model, Dataset& data, std::int64_t times, const Evidence& evidence,
                       Reporter& reporter) {
@@ -21,14 +27,8 @@ Frame repeated_inputs(const Model& model, Dataset& data, std::int64_t times, con
   for (int id = 0; id < std::ssize(model.variables); ++id) {
     if (model.variables[id].modelled || evidence.mentions(id)) hidden.insert(id);
   }
-  if (times == 1) return read_frame(model, data, hidden, false, reporter);
-  Reporter silent;
-  std::vector<std::int64_t> rows(read_frame(model, data, hidden, false, reporter).rows * times);
-  for (std::int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = row / times;
-  Dataset repeated = data.select(std::move(rows));
-  Frame frame = read_frame(model, repeated, hidden, false, silent);
-  frame.data = nullptr;
-  return frame;
+  const Frame frame = read_frame(model, data, hidden, false, reporter);
+  return times == 1 ? frame : gather_rows(frame, repeats(frame.rows, times));
 }
 
 void require_inputs(const Model& model, const Evidence& evidence, bool has_table) {
@@ -147,8 +147,14 @@ Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
   }
   note_draws_outside(model, drawn, reporter_);
   for (const int input : model.inputs()) {
-    for (const int source : evidence.point(input) ? std::vector{input} : model.needs(input))
-      drawn.try_emplace(source, frame.columns[source]);
+    for (const int source : evidence.point(input) ? std::vector{input} : model.needs(input)) {
+      const ColumnInfo& info = model.variables[source].info;
+      const bool is_read = options.inputs != nullptr && !evidence.mentions(source) && options.inputs->has(info.name);
+      // The table's own cells, with the levels that the model does not know.
+      drawn.try_emplace(source, is_read ? gather_rows(*options.inputs->column(info.name, info.kind),
+                                                      repeats(options.inputs->rows(), options.rows))
+                                        : frame.columns[source]);
+    }
   }
   Table table{.rows = frame.rows, .columns = {}};
   for (const auto& [id, column] : drawn) table.columns.push_back(column);

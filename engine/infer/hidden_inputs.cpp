@@ -123,7 +123,8 @@ std::vector<double> HiddenInputs::scores(const Frame& frame, double cost) const 
   for (const int id : inputs_) {
     std::vector<std::int64_t> rows = rows_hiding(frame, id);
     std::erase_if(rows, [&](std::int64_t row) { return !std::isnan(result[row]); });
-    for_grids(frame, id, rows, cost, [&](std::int64_t row, const NumberGrid& grid) { result[row] = grid.log_mass(); });
+    for_grids(frame, id, rows, {.cost = cost},
+              [&](std::int64_t row, const NumberGrid& grid) { result[row] = grid.log_mass(); });
   }
   if (std::ranges::none_of(result, [](double score) { return std::isnan(score); })) return result;
   for_blocks(frame.blocks(), [&](Range range) {
@@ -142,12 +143,13 @@ std::vector<double> HiddenInputs::scores(const Frame& frame, double cost) const 
   return result;
 }
 
-void HiddenInputs::for_grids(const Frame& frame, int variable, std::span<const std::int64_t> rows, double cost,
+void HiddenInputs::for_grids(const Frame& frame, int variable, std::span<const std::int64_t> rows, Effort effort,
                              const Visit& visit) const {
+  const double cost = effort.cost;
   constexpr std::int64_t together = 128;
   const auto settle = [&](std::span<const std::int64_t> own) {
     std::vector<std::unique_ptr<NumberGrid>> grids(own.size());
-    for (auto& grid : grids) grid = make_grid(territories_.at(variable));
+    for (auto& grid : grids) grid = make_grid(territories_.at(variable), effort.with_quantiles);
     while (true) {
       std::vector<std::int64_t> owners;
       std::vector<double> values;
@@ -199,7 +201,7 @@ HiddenInputs::Nodes HiddenInputs::expand(const Frame& frame, bool fine) const {
     const std::vector<std::int64_t> hiding = rows_hiding(nodes.frame, id);
     if (hiding.empty()) continue;
     std::vector<std::vector<NumberGrid::Node>> found(nodes.frame.rows, {{.x = missing_number, .share = 1}});
-    for_grids(nodes.frame, id, hiding, 1, [&](std::int64_t row, const NumberGrid& grid) {
+    for_grids(nodes.frame, id, hiding, {.with_quantiles = fine}, [&](std::int64_t row, const NumberGrid& grid) {
       const int at_least = fine ? static_cast<int>(std::min(400.0, std::pow(4000, 1.0 / gaps[nodes.owners[row]]))) : 0;
       found[row] = grid.log_mass() > -infinity ? grid.nodes(at_least) : std::vector<NumberGrid::Node>();
     });
@@ -232,7 +234,7 @@ Frame HiddenInputs::draw(Frame frame, std::uint64_t seed) const {
     const std::vector<std::int64_t> hiding = rows_hiding(frame, id);
     if (hiding.empty()) continue;
     std::vector<double> values(frame.rows, missing_number);
-    for_grids(frame, id, hiding, 1, [&](std::int64_t row, const NumberGrid& grid) {
+    for_grids(frame, id, hiding, [&](std::int64_t row, const NumberGrid& grid) {
       if (grid.log_mass() == -infinity)
         throw Error("what is given is impossible under the model, so there is nothing to draw");
       values[row] = grid.quantile(Random(Random(seed, id)(), row).uniform());

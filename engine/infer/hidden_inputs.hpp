@@ -23,7 +23,7 @@ class HiddenInputs {
   using Visit = std::function<void(std::int64_t row, const NumberGrid& grid)>;
   /// Calls `visit`, on many threads, with the posterior of a variable in each of some rows that hide it.
   void for_grids(const Frame& frame, int variable, std::span<const std::int64_t> rows, const Visit& visit) const {
-    for_grids(frame, variable, rows, 1, visit);
+    for_grids(frame, variable, rows, {.with_quantiles = true}, visit);
   }
 
   /// Rows that hide no input. Those of one original row stand together, in its place.
@@ -39,8 +39,13 @@ class HiddenInputs {
   [[nodiscard]] Frame draw(Frame frame, std::uint64_t seed) const;
 
  private:
+  struct Effort {
+    bool with_quantiles = false;
+    double cost = 1;  // the rows that are scored for each one outside
+  };
+
   [[nodiscard]] std::vector<double> scores(const Frame& frame, double cost) const;
-  void for_grids(const Frame& frame, int variable, std::span<const std::int64_t> rows, double cost,
+  void for_grids(const Frame& frame, int variable, std::span<const std::int64_t> rows, Effort effort,
                  const Visit& visit) const;
   /// By variable and row: whether anything below it is present or asked about.
   [[nodiscard]] std::vector<std::vector<bool>> has_effects(const Frame& frame) const;

@@ -186,7 +186,7 @@ class Stretches final : public NumberGrid {
   }
 
   void refine() {
-    const double tolerance = 1e-8 * total_;
+    const double tolerance = 1e-7 * total_;
     std::vector<bool> rough(stretches_.size());
     std::vector<double> all;
     for (std::size_t s = 0; s < stretches_.size(); ++s) {
@@ -232,12 +232,88 @@ class Stretches final : public NumberGrid {
   int rounds_ = 0;
 };
 
+/// Even steps in the variable's coordinate, which integrate a smooth peak to many digits: twice as many as every other
+/// node alone does. It zooms in from the whole territory, and gives way if it meets two peaks or fails to settle.
+class Comb final : public NumberGrid {
+ public:
+  explicit Comb(const Territory& territory)
+      : territory_(territory), domain_(territory.support == nonnegative ? positive : territory.support) {
+    const auto [lower, upper] = territory.usual;
+    const double high = contains(domain_, upper) ? to_coordinate(domain_, upper) : 5;
+    const double low =
+        contains(domain_, lower) ? to_coordinate(domain_, lower) : std::min(high, domain_ == unit ? 1 : high) - 6;
+    lay(std::midpoint(low, high), (high - low) * 1.3 / half);
+  }
+
+  [[nodiscard]] const std::vector<double>& wanted() const override { return wanted_; }
+  [[nodiscard]] double cost() const override { return 4 * half; }
+
+  std::unique_ptr<NumberGrid> take(std::span<const double> log_densities) override {
+    wanted_.clear();
+    for (int i = 0; i <= 2 * half; ++i) y_[i] = log_densities[i] + std::log(at(i).first[0]);
+    const auto peak = std::ranges::max_element(y_);
+    top_ = *peak;
+    if (!std::isfinite(top_) || !std::is_sorted(y_.begin(), peak) || !std::is_sorted(peak, y_.end(), std::greater()) ||
+        ++rounds_ > 5)
+      return std::make_unique<Stretches>(territory_);
+    std::array<double, 2> sums{};
+    for (int i = 0; i <= 2 * half; ++i) sums[i % 2] += std::exp(y_[i] - top_);
+    total_ = sums[0] + sums[1];
+    const auto matters = [&](double y) { return y > top_ - 21; };
+    const auto first = static_cast<double>(std::ranges::find_if(y_, matters) - y_.begin());
+    const auto last = static_cast<double>(y_.rend() - std::find_if(y_.rbegin(), y_.rend(), matters) - 1);
+    if (first > 0 && last < 2 * half && std::abs(sums[0] - sums[1]) < 3e-5 * total_) return nullptr;
+    const double left = first > 0 ? first - 1 : -half;
+    const double right = last < 2 * half ? last + 1 : 3 * half;
+    if (first > 0 && last < 2 * half && right - left > 1.8 * half) return std::make_unique<Stretches>(territory_);
+    lay(centre_ + step_ * (std::midpoint(left, right) - half), step_ * (right - left) / (2 * half));
+    return nullptr;
+  }
+
+  [[nodiscard]] double log_mass() const override { return top_ + std::log(total_ * step_); }
+  [[nodiscard]] double quantile(double /*share*/) const override { return missing_number; }
+  [[nodiscard]] std::vector<Node> nodes(int /*at_least*/) const override {
+    std::vector<Node> all;
+    for (int i = 0; i <= 2 * half; ++i) all.push_back({.x = at(i).value, .share = std::exp(y_[i] - top_)});
+    return normalised(std::move(all));
+  }
+
+ private:
+  static constexpr int half = 20;
+
+  [[nodiscard]] Jet<1> at(int node) const {
+    return from_coordinate(domain_, Jet<1>(centre_ + step_ * (node - half), 0));
+  }
+
+  void lay(double centre, double step) {
+    centre_ = centre;
+    step_ = step;
+    for (int i = 0; i <= 2 * half; ++i) wanted_.push_back(at(i).value);
+  }
+
+  const Territory& territory_;
+  Domain domain_;
+  double centre_ = 0;
+  double step_ = 1;
+  std::vector<double> wanted_;
+  std::array<double, 2 * half + 1> y_{};
+  double top_ = 0;
+  double total_ = 0;
+  int rounds_ = 0;
+};
+
+std::unique_ptr<NumberGrid> general_grid(const Territory& territory, bool with_quantiles) {
+  if (with_quantiles) return std::make_unique<Stretches>(territory);
+  return std::make_unique<Comb>(territory);
+}
+
 /// The common case, and far the cheapest: the parabola through three distant points also holds at Gauss and Hermite's
 /// five nodes about its peak.
 class Bell final : public NumberGrid {
  public:
-  explicit Bell(const Territory& territory)
+  Bell(const Territory& territory, bool with_quantiles)
       : territory_(territory),
+        with_quantiles_(with_quantiles),
         wanted_{territory.usual.lower, std::midpoint(territory.usual.lower, territory.usual.upper),
                 territory.usual.upper} {}
 
@@ -251,14 +327,14 @@ class Bell final : public NumberGrid {
       const double curve = 2 * y[1] - y[0] - y[2];
       sd_ = step / std::sqrt(curve);
       mean_ = x[1] + step * (y[2] - y[0]) / (2 * curve);
-      if (!contains(positive, sd_) || !std::isfinite(mean_)) return std::make_unique<Stretches>(territory_);
+      if (!contains(positive, sd_) || !std::isfinite(mean_)) return general_grid(territory_, with_quantiles_);
       peak_ = y[1] + std::pow((x[1] - mean_) / sd_, 2) / 2;
       for (const Node node : hermite) wanted_.push_back(mean_ + sd_ * node.x);
       return nullptr;
     }
     for (std::size_t i = 0; i < x.size(); ++i) {
       if (!(std::abs(y[i] - peak_ + std::pow((x[i] - mean_) / sd_, 2) / 2) < 1e-7))
-        return std::make_unique<Stretches>(territory_);
+        return general_grid(territory_, with_quantiles_);
     }
     peak_ = y[2];
     return nullptr;
@@ -287,6 +363,7 @@ class Bell final : public NumberGrid {
                                                    {2.8569700138728056, 0.011257411327720689}}};
 
   const Territory& territory_;
+  bool with_quantiles_;
   std::vector<double> wanted_;
   double mean_ = 0;
   double sd_ = 1;
@@ -295,12 +372,12 @@ class Bell final : public NumberGrid {
 
 }  // namespace
 
-std::unique_ptr<NumberGrid> make_grid(const Territory& territory) {
+std::unique_ptr<NumberGrid> make_grid(const Territory& territory, bool with_quantiles) {
   if (territory.levels > 0 || territory.support == count) return std::make_unique<Lattice>(territory);
   const bool is_free = territory.allowed.size() == 1 && territory.allowed[0].lower == -infinity &&
                        territory.allowed[0].upper == infinity;
-  if (territory.support == real && is_free) return std::make_unique<Bell>(territory);
-  return std::make_unique<Stretches>(territory);
+  if (territory.support == real && is_free) return std::make_unique<Bell>(territory, with_quantiles);
+  return general_grid(territory, with_quantiles || !is_free);
 }
 
 }  // namespace gdm

@@ -38,7 +38,7 @@ class NumberGrid {
   [[nodiscard]] virtual double quantile(double share) const = 0;
 };
 
-/// `territory` outlives the result.
-std::unique_ptr<NumberGrid> make_grid(const Territory& territory);
+/// `territory` outlives the result. Without `with_quantiles` it may have none, nor more nodes than its own.
+std::unique_ptr<NumberGrid> make_grid(const Territory& territory, bool with_quantiles);
 
 }  // namespace gdm

@@ -204,12 +204,13 @@ void note_missing_cells(const Model& model, const Frame& frame, const std::set<i
       return model.variables[origin].modelled;
     });
     if (is_inferred && !variable.modelled) continue;
-    const char* treatment = variable.modelled      ? "are summed out"
-                            : offsets.contains(id) ? "of an offset or a parameter's column take the training mean"
-                            : variable.info.kind == Kind::counts ? "of an input count as zeros"
-                            : variable.info.kind == Kind::number
-                                ? "of an input take the training mean, and a weight of their own if training had gaps"
-                                : "of an input are one more level if training had gaps, and else take the mean effect";
+    const char* treatment =
+        variable.modelled                    ? "are summed out"
+        : offsets.contains(id)               ? "of an offset or a parameter's column take the training mean"
+        : variable.info.kind == Kind::counts ? "of an input count as zeros"
+        : variable.info.kind == Kind::number
+            ? "of an input take the training mean, and a weight of their own if training had gaps"
+            : "of an input are one more level if training had gaps, and else take the prior or the mean effect";
     columns[treatment].push_back(fmt::format("{} in '{}'", missing, variable.info.name));
   }
   for (const auto& [treatment, counts] : columns)

@@ -162,9 +162,16 @@ class LineChecker {
       return place != parameters.end() && predictor.call.parameters[place - parameters.begin()].fixed;
     };
     bool taken = std::ranges::any_of(predictors, writes);
-    for (std::size_t q = 0; q < line.parameters().size(); ++q)
-      taken = taken || (parameter.domain == real && line.parameters()[q].domain == increasing &&
-                        !line.density.parameters[q].fixed);
+    for (std::size_t q = 0; q < line.parameters().size() && parameter.domain == real; ++q) {
+      const Argument& other = line.density.parameters[q];
+      if (line.parameters()[q].domain != increasing || other.fixed || predictors.empty()) continue;
+      taken = true;
+      if (!other.shared || line.syntax->parents.empty() || line.density.parameters[predictors[0].parameter].shared)
+        continue;
+      source_.fail(line.density.span_of(line.parameters()[q].name),
+                   "shared cuts leave each level's predictor without an intercept",
+                   "make the parents inputs of one predictor, as in linear(g, cross(x, g))");
+    }
     bool learned = false;
     for (PredictorSpec& predictor : predictors) {
       if (writes(predictor) && !fixes(predictor) && std::exchange(learned, true))
@@ -225,6 +232,13 @@ std::string_view Line::first_learned() const {
       return parameters()[p].name;
   }
   return {};
+}
+
+bool Line::is_absorbed(int parameter, int level) const {
+  const auto cuts = std::ranges::find(parameters(), increasing, &Parameter::domain) - parameters().begin();
+  if (cuts == std::ssize(parameters()) || parameters()[parameter].domain != real) return false;
+  return !density.parameters[cuts].fixed && !priors[cuts] && !priors[parameter] &&
+         (level <= 0 || !density.parameters[cuts].shared);
 }
 
 std::vector<const PriorSpec*> Line::written_priors() const {

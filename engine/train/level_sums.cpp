@@ -6,6 +6,14 @@
 #include "model/coordinates.hpp"
 
 namespace gdm {
+namespace {
+
+/// Only then does Fisher's scoring give R's standard errors, and converge as fast as Newton's method.
+bool predicts_one_parameter(const Line& line) {
+  return line.predictors.empty() || line.predictors.front().parameter == line.predictors.back().parameter;
+}
+
+}  // namespace
 
 LevelSums::LevelSums(const RegressionLearner& learner, int level, std::span<const double> z, const Values& values,
                      Order order, bool expected)
@@ -13,7 +21,7 @@ LevelSums::LevelSums(const RegressionLearner& learner, int level, std::span<cons
       rows_(*learner.rows_),
       level_(level),
       order_(order),
-      expected_(expected),
+      expected_(expected && predicts_one_parameter(learner.line_)),
       seconds_(order == Order::hessian    ? triangle_size(rows_.width())
                : order == Order::diagonal ? rows_.width()
                                           : 0),

@@ -238,7 +238,7 @@ class SlopedLearner final : public ValueLearner {
     for (int p = 0; p < std::ssize(values) && order >= Order::gradient; ++p) {
       for (int level = 0; level < levels_; ++level) {
         const std::optional<std::size_t> place = free_.find(p, level);
-        if (!place) break;
+        if (!place) continue;
         const Unknown& unknown = space.unknowns[*place];
         const bool is_first = level == 0 || values[p].role == Role::learned;
         const std::span<const double> x = values[p].at(level);

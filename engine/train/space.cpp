@@ -79,9 +79,11 @@ FreeValues::FreeValues(const Factor& factor, Values start, std::vector<double> s
 void FreeValues::add(int level, Space& space) {
   for (std::size_t p = 0; p < values_.size(); ++p) {
     if (line_->formulas[p] || values_[p].role != (level < 0 ? Role::shared : Role::learned)) continue;
-    places_[p].push_back(space.add_parameter(line_->priors[p].get(), line_->parameters()[p].domain,
-                                             values_[p].at(std::max(level, 0)),
-                                             [&](std::size_t i) { return scales_[std::min(i, scales_.size() - 1)]; }));
+    places_[p].emplace_back();
+    if (line_->is_absorbed(static_cast<int>(p), level)) continue;
+    places_[p].back() =
+        (space.add_parameter(line_->priors[p].get(), line_->parameters()[p].domain, values_[p].at(std::max(level, 0)),
+                             [&](std::size_t i) { return scales_[std::min(i, scales_.size() - 1)]; }));
   }
 }
 
@@ -93,8 +95,9 @@ std::optional<std::size_t> FreeValues::find(int parameter, int level) const {
 Values FreeValues::at(const Space& space, std::span<const double> z) const {
   Values values = values_;
   for (std::size_t p = 0; p < values.size(); ++p) {
-    for (int level = 0; level < std::ssize(places_[p]); ++level)
-      space.write_numbers(space.unknowns[places_[p][level]], z, values[p].at(level));
+    for (int level = 0; level < std::ssize(places_[p]); ++level) {
+      if (const auto place = places_[p][level]) space.write_numbers(space.unknowns[*place], z, values[p].at(level));
+    }
   }
   return values;
 }
@@ -102,8 +105,9 @@ Values FreeValues::at(const Space& space, std::span<const double> z) const {
 void FreeValues::move_to(const Values& values, Space& space) const {
   for (std::size_t p = 0; p < values_.size(); ++p) {
     for (int level = 0; level < std::ssize(places_[p]) && values[p].numbers.size() == values_[p].numbers.size();
-         ++level)
-      space.set_numbers(space.unknowns[places_[p][level]], values[p].at(level));
+         ++level) {
+      if (const auto place = places_[p][level]) space.set_numbers(space.unknowns[*place], values[p].at(level));
+    }
   }
 }
 

@@ -54,7 +54,7 @@ class FreeValues {
   const Line* line_;
   Values values_;
   std::vector<double> scales_;
-  std::vector<std::vector<std::size_t>> places_;  // by parameter, then by level unless it is shared
+  std::vector<std::vector<std::optional<std::size_t>>> places_;  // by parameter, then by level unless it is shared
 };
 
 }  // namespace gdm

@@ -146,7 +146,7 @@ Job Trainer::whole_job() const {
     for (std::size_t p = 0; p < factor.values.size() && !learners_[f] && !factor.ignored; ++p) {
       const Value& value = factor.values[p];
       const Domain domain = factor.line->parameters()[p].domain;
-      if (value.role == Role::fixed || value.size == 0) continue;
+      if (value.role == Role::fixed || value.size == 0 || factor.line->is_absorbed(static_cast<int>(p), 0)) continue;
       const auto free = static_cast<std::int64_t>(coordinate_count(domain, value.size)) - (domain == simplex ? 1 : 0);
       whole.parameters += free * static_cast<std::int64_t>(value.numbers.size() / value.size);
       whole.largest_block = std::max(whole.largest_block, free);
