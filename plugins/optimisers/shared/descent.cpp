@@ -76,7 +76,7 @@ class Descent {
     if (with_curvature && !in_one_pass) refresh();
     model_.secants.clear();
     last_gain_ = infinity;
-    fell_short_ = false;
+    late_failures_ = 0;
     return here_.value < infinity;
   }
 
@@ -86,10 +86,13 @@ class Descent {
     if (is_due(least_gain)) refresh();
     Step step = model_.step_from(here_);
     if (age_ > 0 && is_doubtful(step.gain(), least_gain)) {
-      is_stale_ = true;
+      is_stale_ = !is_exact_;
       refresh();
       step = model_.step_from(here_);
     }
+    // This near the minimum a Hessian would do far better, so this is Fisher's information, and needs the secants.
+    if (age_ == 0 && last_gain_ < 0.1 * problem_.row_weight && step.gain() > 0.45 * last_gain_)
+      is_scoring_slowly_ = true;
     last_gain_ = step.gain();
     if (std::abs(last_gain_) <= least_gain) {
       // So near the minimum the step is safe, and the objective too flat to test it, unless it is flat far and wide.
@@ -113,9 +116,9 @@ class Descent {
                                                                                            : Progress::stuck;
   }
 
-  /// Near a smooth minimum whole steps succeed, so the first that does not is a reason to look.
+  /// Near a smooth minimum Newton's steps succeed, and most others do, so failures there are a reason to look.
   bool meets_corners() {
-    if (!fell_short_ || std::exchange(has_probed_, true)) return false;
+    if (late_failures_ < (is_exact_ ? 1 : 3) || std::exchange(has_probed_, true)) return false;
     return has_corners(problem_, here_.theta, model_.diagonal());
   }
 
@@ -143,7 +146,7 @@ class Descent {
     Point point = pulled(problem_.evaluate(theta, order_, read, curvature), read);
     curvature.add_to_diagonal(pull(read));
     model_.set_curvature(steps_on_diagonal_ > 0 ? Curvature(curvature.diagonal_sizes()) : std::move(curvature));
-    if (is_exact_ || is_stale_) model_.secants.clear();
+    if ((is_exact_ && !is_scoring_slowly_) || is_stale_) model_.secants.clear();
     age_ = 0;
     is_stale_ = false;
     return point;
@@ -151,8 +154,8 @@ class Descent {
 
   [[nodiscard]] bool is_due(double least_gain) const {
     if (is_stale_) return true;
-    if (is_exact_) return age_ > 0 && curvature_is_cheap();
-    return age_ >= lifetime_ && last_gain_ > 10 * least_gain;
+    if (is_exact_) return age_ > 0 && curvature_is_cheap() && (sample_ == 1 || every_ > 1);
+    return steps_on_diagonal_ == 0 && age_ >= lifetime_ && last_gain_ > 10 * least_gain;
   }
 
   [[nodiscard]] bool is_doubtful(double gain, double least_gain) const {
@@ -180,14 +183,15 @@ class Descent {
       const double slope = length * step.slope;
       if (rise <= 1e-4 * slope + (trial == 0 ? rounding_ : 0)) {
         if (length == 1 && !is_late) extend(step, next);
+        if (length < 0.3 && !is_late && steps_on_diagonal_ > 0) is_stale_ = true;  // as when a learned sd has shrunk
         move_to(std::move(next));
         return true;
       }
       if (length < 1e-6 && rise < -1e3 * step.slope && rise > -1e3 * slope) rounding_ = std::max(rounding_, rise);
-      fell_short_ = fell_short_ || is_late;
+      late_failures_ += is_late ? 1 : 0;
       length *= std::clamp(-slope / (2 * (rise - slope)), 0.1, 0.5);  // the minimum of a parabola
     }
-    fell_short_ = true;
+    late_failures_ += 3;
     return false;
   }
 
@@ -234,12 +238,13 @@ class Descent {
   bool is_stale_ = false;
   int steps_on_diagonal_ = 0;  // still to take with the curvature's diagonal alone
   bool is_least_squares_ = false;
+  bool is_scoring_slowly_ = false;
 
   std::int64_t steps_ = 0;
   double last_gain_ = infinity;
-  double least_gain_ = 0;    // that the last step was held to
-  double rounding_ = 0;      // of the objective, as the last search found it
-  bool fell_short_ = false;  // a whole step failed near the minimum
+  double least_gain_ = 0;  // that the last step was held to
+  double rounding_ = 0;    // of the objective, as the last search found it
+  int late_failures_ = 0;  // of trial steps near the minimum
   bool has_probed_ = false;
 };
 
