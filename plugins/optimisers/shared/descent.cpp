@@ -173,7 +173,8 @@ class Descent {
 
   /// Backtracks to Armijo's condition, with an allowance for the rounding error of the sum.
   bool search(const Step& step) {
-    const bool is_late = step.gain() < static_cast<double>(job_.parameters) * problem_.row_weight;
+    const bool is_late =
+        step.gain() < std::min(static_cast<double>(job_.parameters) * problem_.row_weight, 0.2 * problem_.weight);
     double length = std::min(1.0, 1e4 / step.move.lpNorm<Eigen::Infinity>());
     rounding_ = 1e-14 * std::abs(here_.value);
     for (int trial = 0; trial < 40 && step.slope < 0; ++trial) {

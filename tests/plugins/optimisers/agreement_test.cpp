@@ -55,6 +55,7 @@ TEST_P(Agreement, ReachesNewtonsLikelihood) {
        {"flag ~ bernoulli(p = logistic(linear(a, b, c)))", "kind ~ categorical(p = softmax(linear(a, b, c)))",
         "count ~ poisson(rate = exp(linear(a, b, c)))", "count ~ negbinomial(mean = exp(linear(a, b, c)))",
         "amount ~ gamma(mean = exp(linear(a, b, c)))", "level ~ normal(mean = linear(a, b, c))",
+        "amount ~ normal(mean = linear(a, b), sd = exp(linear(a, b)))",
         "level ~ student(location = linear(a, b, c))"}) {
     EXPECT_NEAR(mean_score(converged(model, GetParam())), mean_score(converged(model, "newton")), 3e-7) << model;
   }

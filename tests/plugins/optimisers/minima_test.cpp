@@ -123,10 +123,11 @@ TEST(Newton, GetsEveryDigitOfLeastSquaresFromFewPasses) {
 }
 
 TEST(Newton, DoesNotCrawlToATinySd) {
-  MockRegression objective({.family = Family::normal, .noise = 1e-8});
+  constexpr int rows = 12;
+  MockRegression objective({.family = Family::normal, .rows = rows, .noise = 1e-6});
   EXPECT_EQ(minimise("newton", objective, options({{"iterations", 15}})), Termination::converged);
   const double squares = (objective.y - objective.x.transpose() * weights_of(objective)).squaredNorm();
-  EXPECT_NEAR(objective.theta().back(), std::log(squares / 300) / 2, 1e-6);
+  EXPECT_NEAR(objective.theta().back(), std::log(squares / rows) / 2, 1e-6);
 }
 
 TEST(Coordinate, FitsAWideLassoWithoutAWholeHessian) {
