@@ -15,7 +15,7 @@ class QuantileSearch {
 
   [[nodiscard]] bool done() const { return done_; }
   /// Where the cdf is wanted next; once done, the answer, or NaN if no finite x is one.
-  [[nodiscard]] double x() const { return x_; }
+  [[nodiscard]] double x() const { return x_ + 0; }  // never -0
   void take(double cdf);
 
  private:

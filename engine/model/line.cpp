@@ -29,16 +29,11 @@ class LineChecker {
       source_.fail(statement.value->head, "a latent variable must be a category", "write categorical(levels = 2)");
     check_fixed_values(source_, line.density);
     for (int p = 0; p < std::ssize(line.parameters()); ++p) check_parameter(p);
-    const Named<Density>& density = line.density.plugin;
-    const bool has_slopes = density.as<Sloped>() != nullptr;
-    const bool lacks_gradients = line.is_regression()
-                                     ? density.as<Response>() == nullptr
-                                     : density.as<Differentiable>() == nullptr && !line.written_priors().empty();
-    if (lacks_gradients && !has_slopes) {
-      source_.fail(
-          statement.value->head,
-          fmt::format("'{}' has no gradients, so its parameters take neither priors nor columns", density.name()),
-          "give them values, or leave them to be learned");
+    if ((line.is_regression() || !line.written_priors().empty()) && !line.lack_of_gradients().empty()) {
+      source_.fail(statement.value->head,
+                   fmt::format("'{}' {}, so its parameters take neither priors nor predictors",
+                               line.density.plugin.name(), line.lack_of_gradients()),
+                   "give them values, or choose another density");
     }
   }
 
@@ -232,6 +227,24 @@ std::string_view Line::first_learned() const {
       return parameters()[p].name;
   }
   return {};
+}
+
+std::string_view Line::lack_of_gradients() const {
+  const Named<Density>& plugin = density.plugin;
+  if (plugin.as<Sloped>() == nullptr &&
+      (is_regression() ? plugin.as<Response>() == nullptr : plugin.as<Differentiable>() == nullptr))
+    return "has no gradients";
+  if (plugin.as<Prior>() == nullptr || plugin->joint()) return {};
+  Values known;
+  for (int p = 0; p < std::ssize(formulas); ++p) {
+    const bool is_learned =
+        formulas[p] ? std::ranges::count(predictors, p, &PredictorSpec::parameter) > 0 : !density.parameters[p].fixed;
+    known.push_back({.role = Role::fixed, .numbers = {is_learned ? missing_number : 1}});
+  }
+  const Bounds bounds = plugin.as<Prior>()->bounds(known);
+  return (std::isnan(bounds.lower) || std::isnan(bounds.upper)) && learns()
+             ? "learns the edge of its support, where it has no gradient"
+             : "";
 }
 
 bool Line::is_absorbed(int parameter, int level) const {

@@ -46,6 +46,8 @@ struct Line {
   [[nodiscard]] bool learns() const { return !first_learned().empty(); }
   /// The name of the first parameter that is; empty if none.
   [[nodiscard]] std::string_view first_learned() const;
+  /// Why gradients cannot learn its parameters, to complete "'normal' ..."; empty if they can.
+  [[nodiscard]] std::string_view lack_of_gradients() const;
   /// Whether a location can move together with learned cuts, to no effect. It is then held at its start.
   [[nodiscard]] bool is_absorbed(int parameter, int level) const;
   /// Those of its parameters and of its predictors' parameters.

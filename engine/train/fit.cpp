@@ -53,7 +53,7 @@ struct Prepared {
 
 /// AIC and BIC compare maxima of the likelihood. A closed form over many cells costs less than scoring them would.
 bool reports_likelihood(const Model& model, const Frame& frame) {
-  constexpr double most_cells_after_closed_form = 2e5;
+  constexpr double most_cells_after_closed_form = 2e6;
   const auto is_plain = [](const Line& line) {
     return line.written_priors().empty() &&
            std::ranges::count(line.parameters(), Shape::opaque, &Parameter::shape) == 0;
@@ -129,8 +129,9 @@ Dataset rows_where(const dsl::Query& conditions, Dataset data, const Registry& r
 
 void check_model(const std::shared_ptr<const Spec>& spec, Dataset* data, const Registry& registry, Reporter& reporter) {
   if (data == nullptr) {
-    const Job least{.parameters = 1, .largest_block = 1, .hidden = has_latents(build_graph(spec, Schema()))};
-    if (std::ranges::any_of(spec->lines, &Line::learns)) (void)Methods(*spec, registry).choose(least, least);
+    const Methods methods(*spec, registry);
+    const Job least = methods.least_job(has_latents(build_graph(spec, Schema())));
+    if (std::ranges::any_of(spec->lines, &Line::learns)) (void)methods.choose(least, least);
     return;
   }
   Prepared prepared(spec, *data, nullptr, reporter);

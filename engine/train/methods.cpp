@@ -5,7 +5,6 @@
 #include "data/reporter.hpp"
 #include "dsl/suggest.hpp"
 #include "model/family.hpp"
-#include "train/parameter_learner.hpp"
 
 namespace gdm {
 namespace {
@@ -23,6 +22,16 @@ std::vector<Named<Optimiser>> Methods::all() const {
     if (entry.kind == PluginKind::method) methods.emplace_back(entry);
   }
   return methods;
+}
+
+Job Methods::least_job(bool hidden) const {
+  Job job{.parameters = 1, .largest_block = 1, .hidden = hidden};
+  for (const Line& line : spec_.lines) {
+    for (const PriorSpec* prior : line.written_priors())
+      job.kinked =
+          job.kinked || (!prior->learns() && !prior->density.plugin->joint() && prior->prior->kink(prior->values(1)));
+  }
+  return job;
 }
 
 std::string Methods::learned_scale() const {
@@ -58,14 +67,16 @@ Route Methods::route(const Named<Optimiser>& method, const Job& job, const Job& 
   if (job.hidden && alternates) return Route::alternate;
   const Job own = hiding(is_whole ? whole : job, false);
   if (method->suitability(own) == 0) {
-    reason = spec_.is_conditional() && method->suitability({.parameters = 1, .largest_block = 1}) == 0
-                 ? "is trained conditionally"
-                 : fmt::format("has {}", counted(own.parameters, "parameter"));
+    Job smooth = own;
+    smooth.kinked = false;
+    reason = method->suitability({.parameters = 1, .largest_block = 1}) == 0 ? "needs a method that follows gradients"
+             : method->suitability(smooth) > 0 ? "has a prior with a corner"
+                                               : "has " + counted(own.parameters, "parameter");
     return alternates ? Route::alternate : Route::none;
   }
   for (const Line& line : spec_.lines) {
-    if (!is_whole || !line.learns() || line.is_regression() || has_gradients(line.density.plugin)) continue;
-    reason = fmt::format("has a '{}', with no gradients to follow", line.density.plugin.name());
+    if (!is_whole || !line.learns() || line.lack_of_gradients().empty()) continue;
+    reason = fmt::format("has a '{}' that {}", line.density.plugin.name(), line.lack_of_gradients());
     return Route::none;
   }
   return method->gives_posterior() ? Route::sample : is_whole ? Route::joint : Route::descend;

@@ -33,6 +33,8 @@ class Methods {
   [[nodiscard]] Choice choose(const Job& job, const Job& whole) const;
   /// The most suitable for one objective, of those that give a point.
   [[nodiscard]] Named<Optimiser> best_for(const Job& job) const;
+  /// What is known of a job without a table.
+  [[nodiscard]] Job least_job(bool hidden) const;
   /// Of a prior, if the model learns one; such a model has no useful mode.
   [[nodiscard]] std::string learned_scale() const;
 

@@ -265,16 +265,13 @@ class SlopedLearner final : public ValueLearner {
 
 }  // namespace
 
-bool has_gradients(const Named<Density>& density) {
-  return density.as<Differentiable>() != nullptr || density.as<Sloped>() != nullptr;
-}
-
 std::unique_ptr<Learner> make_parameter_learner(const Model& model, int factor, const Values& start,
                                                 std::vector<double> scales, std::vector<ExtraRow> extra_rows) {
   const Factor& source = model.factors[factor];
   if (source.density().as<Differentiable>() != nullptr)
     return std::make_unique<ScalarLearner>(factor, source, start, std::move(scales), std::move(extra_rows));
-  if (has_gradients(source.density())) return std::make_unique<SlopedLearner>(factor, source, start, std::move(scales));
+  if (source.density().as<Sloped>() != nullptr)
+    return std::make_unique<SlopedLearner>(factor, source, start, std::move(scales));
   model.spec->fail(source.line->density.syntax->head,
                    fmt::format("'{}' has no gradients to learn from", source.density().name()));
 }

@@ -48,6 +48,12 @@ Eigen::MatrixXd inverse_root(Eigen::MatrixXd hessian) {
 
 bool has_standard_errors(const Model& model, const GradientObjective& objective, const RegressionLearner& learner) {
   const Job job = objective.job();
+  // A weight that a prior bounds may end at the bound, where curvature says nothing.
+  for (const Unknown& unknown : learner.space.unknowns) {
+    if (unknown.prior == nullptr || unknown.domain != real || unknown.prior->density.plugin->joint()) continue;
+    const Bounds bounds = unknown.prior->prior->bounds(unknown.prior->values(1));
+    if (std::isfinite(bounds.lower) || std::isfinite(bounds.upper)) return false;
+  }
   const double work = static_cast<double>(job.rows) * std::pow(job.largest_block, 2);
   const bool is_cheap = work <= most_work_under_priors / (job.cheap_hessian ? 1 : 20);
   return job.rows > 0 && job.parameters > 0 && job.parameters <= most_parameters_with_errors && !job.kinked &&

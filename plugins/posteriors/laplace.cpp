@@ -21,7 +21,7 @@ struct Laplace final : Optimiser {
 
   /// The Hessian's blocks hold at most this product of numbers.
   [[nodiscard]] int suitability(const Job& job) const override {
-    return job.hidden || job.largest_block * job.parameters > 100'000'000 ? 0 : 4;
+    return job.hidden || job.kinked || job.largest_block * job.parameters > 100'000'000 ? 0 : 4;
   }
 
   Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {

@@ -8,17 +8,20 @@ from pathlib import Path
 
 import classifiers
 import mixtures
+import regressions
+import sampling
 import text
 import univariate
 from harness import Bench, Row
 from tables import Shape
 
 Works = dict[str, Callable[..., Iterator[Row]]]
-SHAPED: Works = {work.__name__: work for work in classifiers.SHAPED}
+SHAPED: Works = {work.__name__: work for work in [*classifiers.SHAPED, *regressions.SHAPED]}
 FIXED: Works = {
-    work.__name__: work for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate]
+    work.__name__: work
+    for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate, sampling.nuts]
 }
-PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy"]
+PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy", "cmdstanpy"]
 
 
 def print_row(row: Row) -> None:

@@ -32,6 +32,27 @@ def gaussian_classes(folder: Path, shape: Shape) -> Path:
     return path
 
 
+def responses(folder: Path, shape: Shape, family: str) -> Path:
+    """Correlated columns, a fifth of which move a normal, Poisson or gamma response."""
+    rows, columns, _ = shape
+    path = folder / f"{family}_{rows}x{columns}.csv"
+    if not path.exists():
+        random = np.random.default_rng(2)
+        mixing = np.eye(columns) + random.normal(size=(columns, columns)) * 0.7 / np.sqrt(columns)
+        cells = (random.normal(size=(rows, columns)) @ mixing).round(5)
+        weights = random.normal(size=columns) * (np.arange(columns) % 5 == 0) / np.sqrt(columns)
+        score = 1 + cells @ weights
+        draw = {
+            "normal": lambda: random.normal(score),
+            "poisson": lambda: random.poisson(np.exp(score)),
+            "gamma": lambda: random.gamma(3, np.exp(score) / 3) + 1e-5,
+        }[family]
+        table = pl.DataFrame(cells, schema=[f"x{j}" for j in range(columns)]).with_columns(y=draw())
+        table.write_csv(path.with_suffix(".part"), float_precision=5)
+        path.with_suffix(".part").rename(path)
+    return path
+
+
 def repeated(folder: Path, source: Path, times: int) -> Path:
     """The rows of a CSV file, several times over."""
     path = folder / f"{source.stem}_x{times}.csv"

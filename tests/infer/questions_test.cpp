@@ -17,10 +17,6 @@ double mean(const std::vector<double>& x) {
 
 class Questions : public Workspace {
  protected:
-  static double ask(const Model& model, const std::string& query) {
-    return Engine::query(model, query).columns.back()->number(0);
-  }
-
   Model heights = fixed(
       "sex ~ categorical(p = {F: 0.4, M: 0.6})\nheight | sex = \"F\" ~ normal(160, 6)\nheight | sex = \"M\" ~ "
       "normal(170, 8)");

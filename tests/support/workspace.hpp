@@ -52,6 +52,10 @@ std::vector<double> numbers(const Table& table, const std::string& column);
 /// The one number of `gdm show` that matches; an empty text matches anything.
 double estimate(const Model& model, const std::string& parameter, const std::string& term = {},
                 const std::string& given = {}, const std::string& variable = {});
+/// The answer to a query that has one number.
+inline double ask(const Model& model, const std::string& query) {
+  return Engine::query(model, query).columns.back()->number(0);
+}
 /// The message of what `work` throws.
 std::string error_of(const std::function<void()>& work);
 double standard_normal(Random& random);

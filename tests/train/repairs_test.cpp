@@ -81,8 +81,7 @@ TEST_F(Repairs, ACopiedColumnFollowsItsOriginal) {
     std::vector<double> expected = numbers(drawn, "v");
     for (double& value : expected) value = 1.8 * value + 32;
     EXPECT_THAT(numbers(drawn, "fahrenheit"), near(expected, 1e-9));
-    const auto ask = [&](const char* query) { return Engine::query(model, query).columns[0]->number(0); };
-    EXPECT_NEAR(ask("P(fahrenheit > 33.8 | u = 1)"), ask("P(v > 1 | u = 1)"), 1e-9);
+    EXPECT_NEAR(ask(model, "P(fahrenheit > 33.8 | u = 1)"), ask(model, "P(v > 1 | u = 1)"), 1e-9);
   }
 }
 

@@ -37,9 +37,6 @@ class Exact : public Workspace {
   std::string refusal(const std::string& model, std::string_view csv) {
     return error_of([&] { exact(model, csv); });
   }
-  static double ask(const Model& model, const std::string& query) {
-    return Engine::query(model, query).columns.back()->number(0);
-  }
   std::pair<double, double> drawn(const Model& model, const std::string& column) {
     return mean_and_variance(numbers(engine.sample(model, {.rows = 40000}), column));
   }
