@@ -155,12 +155,18 @@ class GraphBuilder {
                    fmt::format("'{}' is modelled jointly with other columns, so it cannot be a parent", name(child)),
                    "give it a line of its own");
       }
-      for (const int input : factor.inputs) check_input(factor, input, modelled);
+      for (std::size_t i = 0; i < factor.inputs.size(); ++i) check_input(factor, i, modelled);
     }
   }
 
-  void check_input(const Factor& factor, int input, const std::map<std::string, int>& modelled) const {
-    const dsl::Span span = factor.line->density.syntax->span;
+  void check_input(const Factor& factor, std::size_t place, const std::map<std::string, int>& modelled) const {
+    const int input = factor.inputs[place];
+    const auto predictor =
+        std::ranges::upper_bound(factor.input_ends, static_cast<int>(place)) - factor.input_ends.begin();
+    const dsl::Span span =
+        predictor < std::ssize(factor.input_ends)
+            ? factor.line->predictors[predictor].call.syntax->span
+            : factor.line->offsets[place + factor.offsets().size() - factor.inputs.size()].syntax->span;
     for (const int source : model_.sources(input)) {
       for (const int child : factor.children) {
         if (std::ranges::count(model_.names(model_.sources(child)), name(source)) == 0 ||

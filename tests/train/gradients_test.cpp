@@ -93,10 +93,11 @@ INSTANTIATE_TEST_SUITE_P(
         "v | y ~ normal(mean ~ cauchy(location ~ normal(0, 3), scale ~ uniform(0, 5)), sd ~ lognormal(0, sdlog ~ "
         "gamma(2, 2)))",
         "count | y ~ poisson(rate ~ gamma(shape ~ exponential(1), rate ~ invgamma(2, 2)))",
-        "f | y ~ bernoulli(p ~ beta(a ~ halfnormal(3), 2))", "g | y ~ categorical(p ~ dirichlet(alpha ~ gamma(2, 1)))",
+        "f | y ~ bernoulli(p ~ beta(a ~ halfnormal(3), b = 2))",
+        "g | y ~ categorical(p ~ dirichlet(alpha ~ gamma(2, 1)))",
         "u, v | f ~ mvnormal(mean ~ mvnormal([0, 0], [[4, 1], [1, 4]]), shared cov)",
         "v ~ normal(mean = linear(u, f, weights ~ mvstudent(0, df = 4)))",
-        "count ~ ordinal(score = linear(u), cuts ~ normal(0, 3))"));
+        "bins(v, n = 4, by = \"count\") ~ ordinal(score = linear(u), cuts ~ normal(0, 3))"));
 
 INSTANTIATE_TEST_SUITE_P(
     Hidden, Gradients,
