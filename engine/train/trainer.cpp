@@ -58,7 +58,7 @@ bool has_priors_on(const Factor& factor, const std::function<bool(Domain)>& test
   return true;
 }
 
-bool any_domain(Domain /*domain*/) { return true; }
+bool always(Domain /*domain*/) { return true; }
 bool is_not_location(Domain domain) { return domain != real; }
 
 bool is_repair(const Finding& finding) {
@@ -198,10 +198,10 @@ void Trainer::learn_everything() {
 void Trainer::lift_repairs() {
   for (std::size_t f = 0; f < learners_.size(); ++f) {
     const Factor& factor = model_.factors[f];
-    if (!learners_[f] || factor.line->written_priors().empty() || !has_priors_on(factor, is_not_location, any_domain))
+    if (!learners_[f] || factor.line->written_priors().empty() || !has_priors_on(factor, is_not_location, always))
       continue;
     const auto lacks_rows = [](const Finding& finding) { return finding.what == Finding::What::no_rows; };
-    if (std::ranges::any_of(findings_[f], lacks_rows) && !has_priors_on(factor, any_domain, any_domain)) continue;
+    if (std::ranges::any_of(findings_[f], lacks_rows) && !has_priors_on(factor, always, always)) continue;
     learners_[f]->lift_repairs();
     std::erase_if(findings_[f], is_repair);
   }
@@ -303,13 +303,13 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
 bool Trainer::needs_learner(int factor, Estimate& result) {
   const Factor& own = model_.factors[factor];
   if (own.line->written_priors().empty()) return result.status == Estimate::Status::start;
-  if (has_priors_on(own, is_not_location, any_domain) && !own.density()->joint()) {
+  if (has_priors_on(own, is_not_location, always) && !own.density()->joint()) {
     std::erase_if(result.findings, [&](const Finding& finding) {
       return finding.what == Finding::What::constant_column ||
-             (is_dropped(finding) && has_priors_on(own, any_domain, any_domain));
+             (is_dropped(finding) && has_priors_on(own, always, always));
     });
   }
-  if (has_priors_on(own, any_domain, any_domain) &&
+  if (has_priors_on(own, always, always) &&
       has_priors_on(own, is_not_location, [](Domain support) { return support == positive || support == unit; })) {
     std::erase_if(result.findings, is_repair);
     result.extra_rows.clear();

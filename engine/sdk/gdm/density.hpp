@@ -14,8 +14,8 @@ namespace gdm {
 /// What a density is applied to. A density that is not `joint` gets one column at a time.
 struct Layout {
   std::vector<ColumnInfo> columns;
-  int levels = 1;  // combinations of the parents' levels
-  bool has_parents = false;
+  int levels = 1;            // combinations of the parents' levels
+  bool has_parents = false;  // also set for the chain of a column, and never under a prior: it chooses defaults
   Options options;
 };
 
@@ -26,6 +26,7 @@ struct Value {
   Role role = Role::learned;
   std::size_t size = 1;
   std::vector<double> numbers;
+  std::vector<std::string> names = {};  // of a `named` parameter, whose `size` is their number
 
   [[nodiscard]] std::size_t offset(int level) const { return role == Role::learned ? size * level : 0; }
   [[nodiscard]] std::span<const double> at(int level) const { return {numbers.data() + offset(level), size}; }
@@ -96,6 +97,8 @@ struct ExtraRow {
   double weight = 0;
 };
 
+class Workshop;
+
 struct Estimate {
   enum class Status : std::uint8_t {
     exact,
@@ -112,6 +115,8 @@ struct Estimate {
   /// With `start`: rows to add to the objective, and the size of a typical step in a `real` parameter.
   std::vector<ExtraRow> extra_rows;
   double scale = 1;
+  /// For a density that iterates by itself over rows that it has kept: see <gdm/workshop.hpp>.
+  Workshop* workshop = nullptr;
 };
 
 /// What a density keeps of a range of rows: sums if they suffice, else the rows themselves.

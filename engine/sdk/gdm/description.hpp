@@ -22,6 +22,8 @@ enum class Shape : std::uint8_t {
   per_column,      // one for each column
   square,          // one for each pair of columns
   between_levels,  // one for each two neighbouring levels of the column
+  level_pairs,     // one for each level of the column after each level; as a simplex, each row is one
+  named,           // any number, which the density names: see `Value::names`. A model fixes them by a map.
   opaque,          // any number, for all levels together; saved, but never written in a model or shown
 };
 

@@ -18,6 +18,8 @@ enum class Domain : std::uint8_t {
   category,    // a column's levels
   binary,      // a column's levels, of which there are two
   increasing,  // numbers that rise from each to the next
+  any_text,    // a cell as it is written
+  any_domain,  // of a density: numbers and categories; of a predictor: that of whichever parameter it gives
 };
 using enum Domain;
 
@@ -79,6 +81,10 @@ constexpr std::string_view describe(Domain domain) {
       return "a category of two levels";
     case increasing:
       return "numbers in increasing order";
+    case any_text:
+      return "a text";
+    case any_domain:
+      return "any value";
   }
   return {};
 }

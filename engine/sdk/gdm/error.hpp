@@ -26,4 +26,12 @@ class GDM_VISIBLE ArgumentError : public Error {
   std::string remedy;
 };
 
+/// A plugin's objection to one row of a block. The engine puts the file, the line and the column before the message.
+class GDM_VISIBLE RowError : public Error {
+ public:
+  RowError(int row_of_block, const std::string& cause_and_remedy) : Error(cause_and_remedy), row(row_of_block) {}
+
+  int row;
+};
+
 }  // namespace gdm

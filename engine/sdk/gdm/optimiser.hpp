@@ -21,6 +21,7 @@ struct Job {
   bool hidden = false;             // the objective is `Alternating`, not `Smooth`, as the rows hide something
   bool cheap_hessian = true;       // if not, a Hessian costs two gradients for each parameter
   bool kinked = false;             // see `Smooth::kinks`
+  bool rugged = false;  // a predictor is not linear in theta, so there are many minima, and curvatures mislead
   std::uint64_t seed = 0;
 };
 

@@ -37,6 +37,7 @@ struct PredictorLayout {
   /// For training: good outputs to start from, if any are known, and the size of a typical step in an output.
   std::vector<double> start;
   double scale = 1;
+  std::uint64_t seed = 0;
 };
 
 /// One number of a fitted predictor, in the columns' own units, for `gdm show`.
@@ -56,6 +57,8 @@ class GDM_VISIBLE Function {
   [[nodiscard]] virtual std::vector<Term> terms() const = 0;
   /// The values of its parameters that would fix this function in a model; none if it is opaque.
   [[nodiscard]] virtual std::vector<Constant> written() const { return {}; }
+  /// What `gdm show` prints in place of the terms, if anything: whole lines.
+  [[nodiscard]] virtual std::string text() const { return {}; }
   /// For a function that is linear in its terms: writes what each of them multiplies. Otherwise returns false.
   virtual bool features(const Block& /*inputs*/, Panel /*out*/) const { return false; }
 };
@@ -102,6 +105,8 @@ class GDM_VISIBLE Trainable {
   [[nodiscard]] virtual const std::vector<Weight>& weights() const = 0;
   /// Whether its outputs are linear in theta. Exact Hessians and standard errors need that.
   [[nodiscard]] virtual bool is_linear() const { return false; }
+  /// The share of the rows to hold out. The fit then ends where their loss was least, once it has stopped falling.
+  [[nodiscard]] virtual double holdout() const { return 0; }
   /// The sides of the blocks along the diagonal that make up the Hessian, or with `Order::diagonal` a cheap
   /// approximation of it.
   [[nodiscard]] virtual std::vector<int> blocks(Order order) const = 0;
@@ -115,8 +120,10 @@ class GDM_VISIBLE Trainable {
 
 class GDM_VISIBLE Predictor : public Plugin {
  public:
-  /// The domain of its outputs.
+  /// The domain whose coordinates its outputs are.
   [[nodiscard]] virtual Domain range() const { return real; }
+  /// The density, if any, whose first parameter it gives where a model writes it alone: `y ~ predictor(...)`.
+  [[nodiscard]] virtual std::string density() const { return {}; }
   /// Throws `ArgumentError` if the settings do not suit the inputs.
   virtual void check(const PredictorLayout& /*layout*/) const {}
   /// The result keeps no reference to the arguments. Throws `Error` if the state does not suit the layout.
