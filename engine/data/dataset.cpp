@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <gdm/domain.hpp>
 #include <gdm/error.hpp>
 #include <set>
 
+#include "data/made_columns.hpp"
 #include "data/stopwatch.hpp"
 #include "data/text.hpp"
 
@@ -16,6 +18,18 @@ bool are_strays(std::int64_t words, std::int64_t numbers) {
   return 4 * words <= numbers || (words <= 2 && words < numbers);
 }
 
+/// What a column made in memory is, unless its use says otherwise.
+bool holds_numbers(const Column& column) {
+  if (column.info.kind != Kind::text) return column.info.kind == Kind::number;
+  std::int64_t words = 0;
+  std::int64_t numbers = 0;
+  for (std::int64_t row = 0; row < column.rows; ++row) {
+    const ParsedCell::Is is = column.is_missing(row) ? ParsedCell::Is::missing : parse_cell(column.text(row), 0).is;
+    if (is != ParsedCell::Is::missing) ++(is == ParsedCell::Is::word ? words : numbers);
+  }
+  return are_strays(words, numbers);
+}
+
 }  // namespace
 
 Dataset::Dataset(const std::vector<std::string>& paths, ReadOptions options, Reporter& reporter)
@@ -24,6 +38,7 @@ Dataset::Dataset(const std::vector<std::string>& paths, ReadOptions options, Rep
   if (paths.empty()) throw Error("a table needs at least one file");
   for (const std::string& path : paths) files_.emplace_back(path, options_);
   const CsvFile& first = files_.front();
+  name_ = first.input.name();
   for (std::size_t c = 0; c < first.header.size(); ++c) {
     if (first.header[c].empty()) continue;
     header_.push_back(first.header[c]);
@@ -32,12 +47,86 @@ Dataset::Dataset(const std::vector<std::string>& paths, ReadOptions options, Rep
   seconds_ = watch.seconds();
 }
 
+Dataset::Dataset(std::string name, const Table& table, Reporter& reporter)
+    : name_(std::move(name)), reporter_(&reporter), rows_(table.rows) {
+  for (const ColumnPtr& column : table.columns) add(column);
+}
+
+void Dataset::add(const ColumnPtr& column) {
+  const std::string& name = column->info.name;
+  if (column->rows != rows()) {
+    throw Error(fmt::format("column {} has {}, but the table has {}", quote(name), counted(column->rows, "cell"),
+                            counted(rows(), "row")));
+  }
+  made_[name] = column;
+  if (name.empty()) return;
+  if (!has(name)) header_.push_back(name);
+  looks_numeric_[name] = holds_numbers(*column);
+  std::erase_if(columns_, [&](const auto& entry) { return entry.first.first == name; });
+}
+
+Dataset Dataset::with(const ColumnPtr& column) const {
+  Dataset result = *this;
+  result.add(column);
+  return result;
+}
+
+Dataset Dataset::weighted(std::span<const double> weights) const {
+  if (std::ssize(weights) != rows()) {
+    throw Error(
+        fmt::format("{} has {}, so it needs as many weights, not {}", name_, counted(rows(), "row"), weights.size()));
+  }
+  for (std::int64_t row = 0; row < rows(); ++row) {
+    if (!contains(nonnegative, weights[row]))
+      throw Error(fmt::format("weight {} is {}; a weight must be finite, and 0 or more", row + 1, weights[row]));
+  }
+  Dataset result = *this;
+  result.weights_ = column_of_numbers("weight", weights);
+  return result;
+}
+
+std::string Dataset::place(std::int64_t row) const {
+  if (selection_) row = (*selection_)[row];
+  return files_.empty() ? fmt::format("{}, row {}", name_, row + 1) : places_.of(row);
+}
+
+void Dataset::load_made(const Request& request) {
+  const std::string& name = request.name;
+  if (!made_.contains(name)) throw Error(fmt::format("{}: there is no column {}", name_, quote(name)));
+  const Column& made = *made_.at(name);
+  const Kind kind = request.kind.value_or(likely_kind(name));
+  if (!request.kind) kinds_[name] = kind;
+  if (columns_.contains({name, kind})) return;
+  if (kind != Kind::number) {
+    std::vector<std::string> texts;
+    for (std::int64_t row = 0; row < made.rows; ++row) texts.push_back(cell_text(made, row));
+    columns_[{name, kind}] = column_of_texts(name, texts, kind);
+    return;
+  }
+  const auto number_in = [&](std::int64_t row) {
+    if (made.is_missing(row)) return missing_number;
+    if (made.info.kind == Kind::number) return made.number(row);
+    const ParsedCell cell = parse_cell(cell_text(made, row), 0);
+    if (cell.is == ParsedCell::Is::number) return cell.value;
+    if (cell.is == ParsedCell::Is::missing) return missing_number;
+    throw Error(fmt::format("{}: column {}: {} is not a number; correct it, or leave it empty if it is missing",
+                            place(row), quote(name), quote(cell_text(made, row))));
+  };
+  std::vector<double> numbers;
+  for (std::int64_t row = 0; row < made.rows; ++row) numbers.push_back(number_in(row));
+  columns_[{name, kind}] = column_of_numbers(name, numbers);
+}
+
 void Dataset::load(const std::vector<Request>& requests) {
   // A column without a kind is read as its first rows suggest, and again if the rest prove that wrong.
   std::map<Kind, std::set<std::string>> wanted;
   std::set<std::string> must_be_numbers;
   std::set<std::string> undecided;
   for (const auto& [name, kind] : requests) {
+    if (files_.empty() || made_.contains(name)) {
+      load_made({.name = name, .kind = kind});
+      continue;
+    }
     if (!kind && kinds_.contains(name)) continue;
     const Kind guess = likely_kind(name);
     if (!columns_.contains({name, kind.value_or(guess)})) wanted[kind.value_or(guess)].insert(name);
@@ -90,6 +179,8 @@ Dataset Dataset::where(const Column& keep) const {
 Dataset Dataset::select(std::vector<std::int64_t> kept) const {
   Dataset result = *this;
   for (auto& [key, column] : result.columns_) column = select_rows(*column, kept);
+  for (auto& [name, column] : result.made_) column = gather_rows(*column, kept);
+  if (weights_) result.weights_ = gather_rows(*weights_, kept);
   if (selection_) std::ranges::transform(kept, kept.begin(), [&](std::int64_t row) { return (*selection_)[row]; });
   result.selection_ = std::move(kept);
   return result;
