@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "data/levels.hpp"
+#include "data/made_columns.hpp"
 #include "data/passes.hpp"
 #include "data/text.hpp"
 #include "dsl/suggest.hpp"
@@ -146,6 +147,11 @@ void set_weights(const Model& model, Frame& frame) {
                             model.variables[model.weight].info.name,
                             std::isnan(weight) ? "missing" : fmt::format("{}", weight)));
   }
+  if (frame.data == nullptr || !frame.data->weights()) return;
+  std::vector<double> products(frame.rows);
+  for (std::int64_t row = 0; row < frame.rows; ++row)
+    products[row] = frame.weight(row) * frame.data->weights()->number(row);
+  frame.weights = column_of_numbers("weight", products);
 }
 
 void fill_empty_level(const Variable& variable, ColumnPtr& column) {
@@ -250,6 +256,8 @@ double total_weight(const Frame& frame) {
 }
 
 Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden, bool weighted, Reporter& reporter) {
+  Frame frame;
+  if (weighted) frame.weights = data.weights();
   weighted = weighted && model.weight >= 0 &&
              std::ranges::all_of(model.names(model.sources(model.weight)), [&](auto& name) { return data.has(name); });
   const std::vector<bool> needed = needed_variables(model, hidden, weighted);
@@ -267,7 +275,6 @@ Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden,
   }
   data.load(requests);
 
-  Frame frame;
   frame.rows = data.rows();
   frame.data = &data;
   frame.columns.resize(model.variables.size());

@@ -71,6 +71,7 @@ class VariableLearner {
         started_(model.variables.size()) {
     frame.rows = data != nullptr ? data->rows() : 0;
     frame.data = data;
+    if (data != nullptr) frame.weights = data->weights();
     frame.columns.resize(model.variables.size());
   }
 
