@@ -129,6 +129,8 @@ void Inference::fill_tables() {
   std::fill_n(work_.data, plan_->factor_cells * work_.stride, 0.0);
   for (std::size_t h = 0; h < hidden_.size(); ++h) add_evidence(hidden_[h], table(plan_->own_tables[h]));
   for (int f = 0; f < std::ssize(model_.factors); ++f) add_factor(f, table(plan_->uses[f].table));
+  if (frame_.temperature == 1) return;
+  for (double& cell : std::span(work_.data, plan_->factor_cells * work_.stride)) cell /= frame_.temperature;
 }
 
 /// A row that shows the variable rules out its other levels. A parent without a line has its training shares.

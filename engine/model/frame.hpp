@@ -11,6 +11,7 @@ struct Frame : Table {
   ColumnPtr weights;                                         // null: all 1
   const Dataset* data = nullptr;                             // null for rows that no file holds
   std::shared_ptr<const std::vector<std::int64_t>> origins;  // the rows of `data`, if they are not these
+  double temperature = 1;                                    // inference over these rows divides the log-factors by it
 
   /// "file:line", for a message.
   [[nodiscard]] std::string place(std::int64_t row) const {
