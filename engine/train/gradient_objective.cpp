@@ -8,7 +8,8 @@ namespace gdm {
 
 GradientObjective::GradientObjective(const Model& model, const Frame& frame, std::vector<Learner*> learners,
                                      ObjectiveOptions options)
-    : rows_(frame.rows),
+    : model_(model),
+      rows_(frame.rows),
       learners_(std::move(learners)),
       options_(options),
       loss_(model, frame, options.likelihood, options.seed),
@@ -154,6 +155,25 @@ void GradientObjective::in_parallel(int count, const std::function<void(int)>& w
 void GradientObjective::commit(std::span<const double> theta, Random* random, Model& into) const {
   for (std::size_t i = 0; i < layers_.size(); theta = theta.subspan(layers_[i++].size()))
     layers_[i].commit(layers_[i].z_of(theta.first(layers_[i].size())), random, into.factors[learners_[i]->factor]);
+}
+
+Model GradientObjective::model_at(std::span<const double> theta) const {
+  Model copy = model_;
+  commit(theta, nullptr, copy);
+  for (const Learner* learner : learners_) bind(copy, copy.factors[learner->factor]);
+  return copy;
+}
+
+void GradientObjective::move(std::span<double> theta, const Model& other, const TermEdit& edit) {
+  for (std::size_t i = 0; i < layers_.size(); theta = theta.subspan(layers_[i++].size())) {
+    Learner& learner = *learners_[i];
+    std::vector<double> z = layers_[i].z_of(theta.first(layers_[i].size()));
+    const std::vector<double> own = learner.space.z;
+    std::copy_n(z.begin(), own.size(), learner.space.z.begin());
+    learner.move_to_edited(other.factors[learner.factor], edit);
+    std::ranges::copy(std::exchange(learner.space.z, own), z.begin());
+    std::ranges::copy(layers_[i].theta_of(std::move(z)), theta.begin());
+  }
 }
 
 void GradientObjective::settle() {

@@ -31,6 +31,10 @@ class GradientObjective final : public Sampled {
   Evaluation examine(std::vector<Residuals>& residuals);
   /// Writes the parameters at a theta into a model's factors, without binding them. `random` is as in `PriorLayer`.
   void commit(std::span<const double> theta, Random* random, Model& into) const;
+  /// A copy of the model, bound at a theta.
+  [[nodiscard]] Model model_at(std::span<const double> theta) const;
+  /// Moves a theta to the parameters of another state of the same model.
+  void move(std::span<double> theta, const Model& other, const TermEdit& edit = {});
   /// Hands theta back to the learners.
   void settle();
 
@@ -43,6 +47,7 @@ class GradientObjective final : public Sampled {
   void centre_hierarchies();
   [[nodiscard]] bool has_hessian() const;
 
+  const Model& model_;
   std::int64_t rows_;
   std::vector<Learner*> learners_;
   std::vector<PriorLayer> layers_;

@@ -34,6 +34,9 @@ class LossSums {
 /// Gives a weight that training had no row for, under its prior.
 using Unseen = std::function<double(const PriorSpec&)>;
 
+/// May change a predictor's terms before a learner moves to them.
+using TermEdit = std::function<void(int factor, int predictor, int level, std::vector<Term>& terms)>;
+
 /// Its const methods are called from many threads at once.
 class Learner {
  public:
@@ -53,6 +56,7 @@ class Learner {
   virtual void commit(std::span<const double> z, const Unseen& unseen, Factor& into) const = 0;
   /// Moves to the parameters of a bound factor of the same density, as far as they suit.
   virtual void move_to(const Factor& other) = 0;
+  virtual void move_to_edited(const Factor& other, const TermEdit& /*edit*/) { move_to(other); }
   /// Drops the repairs of collapsed scales, for a posterior whose priors make them needless.
   virtual void lift_repairs() {}
 

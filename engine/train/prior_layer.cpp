@@ -189,6 +189,14 @@ std::vector<double> PriorLayer::start() const {
   return theta;
 }
 
+std::vector<double> PriorLayer::theta_of(std::vector<double> z) const {
+  for (const auto& [i, map] : bounded_) {
+    const double x = from_coordinate(map.domain, space_.origins[i] + space_.units[i] * z[i]);
+    z[i] = (place_inside(map.bounds, x, 1e-9 * space_.units[i]) - map.start) / map.step;
+  }
+  return z;
+}
+
 std::vector<double> PriorLayer::z_of(std::span<const double> theta) const {
   std::vector<double> z(theta.begin(), theta.end());
   for (const auto& [i, map] : bounded_)

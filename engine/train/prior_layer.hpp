@@ -32,6 +32,8 @@ class PriorLayer {
   [[nodiscard]] std::vector<double> start() const;
   /// The learner's z, and after it the priors' parameters.
   [[nodiscard]] std::vector<double> z_of(std::span<const double> theta) const;
+  /// The inverse, outside a posterior. What lies beyond a prior's bounds comes back inside them.
+  [[nodiscard]] std::vector<double> theta_of(std::vector<double> z) const;
   /// Adds minus the log-priors to a loss with derivatives by z, and turns those into derivatives by theta.
   void finish(std::span<const double> theta, std::span<const double> z, Order order, EvaluationPart out) const;
   /// Writes all the parameters into the factor. An unseen level takes its prior's mode, or with `random` a draw.

@@ -331,7 +331,7 @@ void RegressionLearner::commit(std::span<const double> z, const Unseen& unseen, 
   }
 }
 
-void RegressionLearner::move_to(const Factor& other) {
+void RegressionLearner::move_to_edited(const Factor& other, const TermEdit& edit) {
   free_->move_to(other.values, space);
   if (!other.regression || other.layout.levels != levels_) return;
   for (int level = 0; level < levels_; ++level) {
@@ -340,9 +340,12 @@ void RegressionLearner::move_to(const Factor& other) {
       std::vector<Term> terms;
       for (int k = 0; k < std::ssize(other.line->predictors); ++k) {
         const PredictorSpec& spec = other.line->predictors[k];
-        if (spec.parameter == piece->parameter &&
-            spec.call.plugin.name() == line_.predictors[piece->predictor].call.plugin.name())
-          std::ranges::move(other.regression->function(k, level).terms(), std::back_inserter(terms));
+        if (spec.parameter != piece->parameter ||
+            spec.call.plugin.name() != line_.predictors[piece->predictor].call.plugin.name())
+          continue;
+        std::vector<Term> own = other.regression->function(k, level).terms();
+        if (edit) edit(factor, k, level, own);
+        std::ranges::move(own, std::back_inserter(terms));
       }
       if (!terms.empty())
         std::ranges::copy(piece->trainable->theta_for(terms),

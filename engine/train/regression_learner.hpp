@@ -30,7 +30,8 @@ class RegressionLearner final : public Learner {
   [[nodiscard]] MakeSums sums_at(std::span<const double> z, Order order, bool expected) const override;
   void add_penalty(std::span<const double> z, Order order, EvaluationPart out) const override;
   void commit(std::span<const double> z, const Unseen& unseen, Factor& into) const override;
-  void move_to(const Factor& other) override;
+  void move_to(const Factor& other) override { move_to_edited(other, {}); }
+  void move_to_edited(const Factor& other, const TermEdit& edit) override;
   void lift_repairs() override { collapsed_.clear(); }
 
   /// By element of z. `input` is among the factor's inputs; what is no predictor's has no reach.

@@ -392,6 +392,7 @@ GradientObjective Trainer::posterior(Likelihood likelihood) const {
 }
 
 double Trainer::expect(int every) {
+  completed_.reset();
   if (!hides_inputs(model_, frame_))
     return (expected_ = gather(frame_, Goal::posterior, statistical_factors(), every)).loss;
   CompletedRows completed = complete_inputs(model_, frame_);

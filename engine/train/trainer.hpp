@@ -28,6 +28,7 @@ class Trainer {
   [[nodiscard]] bool hidden() const { return hidden_; }
   [[nodiscard]] bool has_learners() const;
   [[nodiscard]] const Learner* learner(int factor) const { return learners_[factor].get(); }
+  [[nodiscard]] std::vector<Learner*> learners() const;
   [[nodiscard]] std::vector<int> learning_factors() const;
   /// The outline of the learners' objective, and that of an objective over all the factors.
   [[nodiscard]] Job job() const;
@@ -72,7 +73,6 @@ class Trainer {
   bool examine(RegressionLearner& learner, bool with_errors);
   [[nodiscard]] bool needs_learner(int factor, Estimate& result);
   [[nodiscard]] std::vector<int> statistical_factors() const;
-  [[nodiscard]] std::vector<Learner*> learners() const;
 
   Model& model_;
   const Frame& frame_;
