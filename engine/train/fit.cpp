@@ -17,39 +17,25 @@
 namespace gdm {
 namespace {
 
-/// A model with its variables and shapes, and the rows that they came from.
-struct Prepared {
-  Prepared(const std::shared_ptr<const Spec>& spec, Dataset& data, const Model* earlier, Reporter& reporter)
-      : model(earlier != nullptr ? build_graph(spec, data, *earlier) : build_graph(spec, data)) {
-    if (data.rows() == 0) throw Error(fmt::format("{}: the table has no rows to fit", data.name()));
-    if (model.weight >= 0) drop_weightless_rows(data, reporter);
-    frame = learn_variables(model, weighty ? &*weighty : &data, earlier, reporter);
-    shape_factors(model);
-    check_support(model, frame);
-    check_parameter_columns(model, frame, {});
-    note_missing_cells(model, frame, {}, reporter);
-  }
-
-  /// A weight of 0 equals no row, so such a row must not even add a level.
-  void drop_weightless_rows(const Dataset& data, Reporter& reporter) {
-    Frame weights;
-    weights.rows = data.rows();
-    weights.data = &data;
+/// A weight of 0 equals no row, so such a row must not even add a level. None if there is no such row.
+std::optional<Dataset> without_weightless_rows(const Model& model, const Dataset& data, Reporter& reporter) {
+  Frame weights;
+  weights.rows = data.rows();
+  weights.data = &data;
+  weights.weights = data.weights();
+  if (model.weight >= 0) {
     weights.columns.assign(model.variables.size(), learn_variable(model, data, model.weight));
     set_weights(model, weights);
-    std::int64_t weightless = 0;
-    for (std::int64_t row = 0; row < weights.rows; ++row) weightless += weights.weight(row) == 0 ? 1 : 0;
-    if (weightless == data.rows())
-      throw Error(fmt::format("{}: every weight is 0, so there are no rows to fit", data.name()));
-    if (weightless == 0) return;
-    weighty = data.where(*weights.weights);
-    reporter.note(fmt::format("left out {} with a weight of 0", counted(weightless, "row")));
   }
-
-  Model model;
-  std::optional<Dataset> weighty;
-  Frame frame;
-};
+  if (!weights.weights) return std::nullopt;
+  std::int64_t weightless = 0;
+  for (std::int64_t row = 0; row < weights.rows; ++row) weightless += weights.weight(row) == 0 ? 1 : 0;
+  if (weightless == data.rows())
+    throw Error(fmt::format("{}: every weight is 0, so there are no rows to fit", data.name()));
+  if (weightless == 0) return std::nullopt;
+  reporter.note(fmt::format("left out {} with a weight of 0", counted(weightless, "row")));
+  return data.where(*weights.weights);
+}
 
 /// AIC and BIC compare maxima of the likelihood. A closed form over many cells costs less than scoring them would.
 bool reports_likelihood(const Model& model, const Frame& frame) {
@@ -66,6 +52,17 @@ bool reports_likelihood(const Model& model, const Frame& frame) {
 }
 
 }  // namespace
+
+Prepared::Prepared(const std::shared_ptr<const Spec>& spec, Dataset& data, const Model* earlier, Reporter& reporter)
+    : model(earlier != nullptr ? build_graph(spec, data, *earlier) : build_graph(spec, data)) {
+  if (data.rows() == 0) throw Error(fmt::format("{}: the table has no rows to fit", data.name()));
+  weighty = without_weightless_rows(model, data, reporter);
+  frame = learn_variables(model, weighty ? &*weighty : &data, earlier, reporter);
+  shape_factors(model);
+  check_support(model, frame);
+  check_parameter_columns(model, frame, {});
+  note_missing_cells(model, frame, {}, reporter);
+}
 
 Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Registry& registry,
                 const FitOptions& options, Reporter& reporter) {

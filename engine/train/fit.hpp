@@ -12,6 +12,17 @@ struct FitOptions {
   const Model* start = nullptr;   // an earlier fit, from whose parameters an iterative one starts
 };
 
+/// A model with its variables and shapes, and the rows that they came from. The frame points into it and into `data`.
+struct Prepared {
+  Prepared(const std::shared_ptr<const Spec>& spec, Dataset& data, const Model* earlier, Reporter& reporter);
+  Prepared(const Prepared&) = delete;
+  Prepared& operator=(const Prepared&) = delete;
+
+  Model model;
+  std::optional<Dataset> weighty;  // the rows whose weight is not 0, if there are others
+  Frame frame;
+};
+
 /// Fits a model to a table. Throws `Error` or `dsl::Diagnostic`.
 Model fit_model(const std::shared_ptr<const Spec>& spec, Dataset& data, const Registry& registry,
                 const FitOptions& options, Reporter& reporter);

@@ -4,6 +4,10 @@
 
 namespace gdm {
 
+/// A model's numbers, by names such as "height.mean[sex=F]".
+using NamedValues = std::map<std::string, double>;
+NamedValues parameters_by_name(const Model& model);
+
 /// Valid only during the call of a hook.
 struct FitState {
   int iteration = 0;     // the steps taken so far
@@ -14,6 +18,8 @@ struct FitState {
   Options* options = nullptr;
   const Description* method = nullptr;  // null for a closed form
   std::function<Model()> fitted;        // the model as it stands
+  /// Changes some of its parameters. Empty for a closed form, for a posterior, and once the fit has ended.
+  std::function<void(const NamedValues&)> set;
 };
 
 /// What a fit calls as it goes, on the thread that started it. An exception from a hook ends the fit.
