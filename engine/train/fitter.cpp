@@ -7,6 +7,7 @@
 #include "train/exact_posterior.hpp"
 #include "train/latents.hpp"
 #include "train/methods.hpp"
+#include "train/named_parameters.hpp"
 #include "train/notes.hpp"
 #include "train/posterior_draws.hpp"
 #include "train/support.hpp"
@@ -147,8 +148,10 @@ class Fitter final : Alternating, Monitor {
     }
     if (choice_.method->suitability(objective.job()) == 0) (void)methods_.choose(objective.job(), objective.job());
     current_ = dynamic_cast<GradientObjective*>(&objective);
+    iterating_ = true;
     if (!started_) start_hooks();
     model_.record.termination = choice_.method->minimise(objective, options_, *this);
+    iterating_ = false;
     current_ = nullptr;
   }
 
@@ -189,22 +192,29 @@ class Fitter final : Alternating, Monitor {
   }
 
   [[nodiscard]] FitState state(double objective) {
+    decltype(FitState::set) setter;
+    if (iterating_ && choice_.route != Route::sample) setter = [this](const NamedValues& values) { set(values); };
     return {.iteration = model_.record.iterations,
             .objective = objective,
             .elapsed = watch_.seconds(),
             .theta = current_ != nullptr ? current_->theta() : std::span<double>(),
             .options = &options_,
             .method = choice_.route != Route::none ? &choice_.method.description : nullptr,
-            .fitted = [this] { return as_it_stands(); }};
+            .fitted = [this] { return as_it_stands(); },
+            .set = std::move(setter)};
+  }
+
+  void set(const NamedValues& values) {
+    const ParameterChange change(as_it_stands(), values);
+    if (current_ != nullptr) return change.apply(*current_, current_->theta());
+    change.apply(trainer_, model_, frame_);
+    may_restart_ = false;
+    trainer_.expect(1);  // or the next step would start from the statistics of the old parameters
   }
 
   [[nodiscard]] Model as_it_stands() const {
-    Model copy = model_;
-    if (current_ != nullptr) {
-      current_->commit(current_->theta(), nullptr, copy);
-      for (const int f : trainer_.learning_factors()) bind(copy, copy.factors[f]);
-      copy.record.termination = Termination::stopped;
-    }
+    Model copy = current_ != nullptr ? current_->model_at(current_->theta()) : model_;
+    if (iterating_) copy.record.termination = Termination::stopped;
     complete_fit(copy, frame_);
     return copy;
   }
@@ -231,6 +241,7 @@ class Fitter final : Alternating, Monitor {
   bool may_restart_;
   bool weighed_ = false;
   bool started_ = false;
+  bool iterating_ = false;
   Stopwatch watch_;
   Trainer trainer_;
   Methods::Choice choice_;
