@@ -11,6 +11,9 @@ struct PredictOptions {
   std::string target = {};             // empty: the variable of the first line
   std::vector<std::string> keep = {};  // columns of the table to put before the results
   Decision decision = {};
+  bool hidden = false;     // adds what densities have inside them: topics' shares, a parse, hidden units
+  bool filter = false;     // along a sequence, uses only the past
+  std::int64_t ahead = 0;  // in place of the rows, forecasts so many steps past each sequence
 };
 
 struct ScoreOptions {
@@ -23,6 +26,7 @@ struct ScoreOptions {
 
 struct SampleOptions {
   std::int64_t rows = 1;      // with `inputs`, for each of their rows
+  std::int64_t length = 0;    // of each sequence among those rows; 0 for one sequence
   std::string given = {};     // conditions
   Dataset* inputs = nullptr;  // for the variables that have no line
   std::uint64_t seed = 0;

@@ -8,6 +8,7 @@
 #include "infer/draws.hpp"
 #include "infer/number_answers.hpp"
 #include "infer/query.hpp"
+#include "model/sequences.hpp"
 
 namespace gdm {
 namespace {
@@ -28,7 +29,32 @@ Frame repeated_inputs(const Model& model, Dataset& data, std::int64_t times, con
     if (model.variables[id].modelled || evidence.mentions(id)) hidden.insert(id);
   }
   const Frame frame = read_frame(model, data, hidden, false, reporter);
-  return times == 1 ? frame : gather_rows(frame, repeats(frame.rows, times));
+  if (times == 1 || model.spec->sequence == nullptr)
+    return times == 1 ? frame : gather_rows(frame, repeats(frame.rows, times));
+  std::vector<Range> runs;
+  for (const Range sequence : sequences_of(frame)) runs.insert(runs.end(), times, sequence);
+  return gather_sequences(model, frame, runs);
+}
+
+Frame blank_rows(const Model& model, const SampleOptions& options) {
+  Frame frame = blank_frame(model, options.rows);
+  if (model.spec->sequence == nullptr) return frame;
+  const auto starts = std::make_shared<std::vector<std::int64_t>>();
+  for (std::int64_t row = 0; row < frame.rows; row += options.length > 0 ? options.length : frame.rows)
+    starts->push_back(row);
+  starts->push_back(frame.rows);
+  frame.starts = starts;
+  return frame;
+}
+
+/// The table's own ids where each of its sequences is drawn once, and else numbers.
+ColumnPtr sequence_ids(const Model& model, const Frame& frame, const SampleOptions& options) {
+  const std::string name = model.spec->sequence_column();
+  if (options.inputs != nullptr && options.rows == 1) return options.inputs->column(name, Kind::category);
+  const auto ids = std::make_shared<Column>(ColumnInfo{.name = name}, frame.rows);
+  for (double id = 0; const Range sequence : sequences_of(frame))
+    std::fill(ids->numbers(0) + sequence.begin, ids->numbers(0) + sequence.end, ++id);
+  return ids;
 }
 
 void require_inputs(const Model& model, const Evidence& evidence, bool has_table) {
@@ -121,7 +147,9 @@ Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
   Evidence evidence(model, conditions.source);
   for (const dsl::Expression& condition : conditions.given) evidence.add(condition, false);
   require_inputs(model, evidence, options.inputs != nullptr);
-  if (options.inputs != nullptr && model.inputs().empty())
+  if (options.length > 0 && (model.spec->sequence_column().empty() || options.inputs != nullptr))
+    throw Error("--length is for a model with a 'sequence COLUMN' line, and without DATA");
+  if (options.inputs != nullptr && model.inputs().empty() && model.spec->sequence == nullptr)
     throw Error("this model has a density for every column, so it takes no DATA; use -n and --given");
   if (options.inputs != nullptr) options.inputs->load({});
   const double rows =
@@ -130,11 +158,10 @@ Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
     throw Error(fmt::format("that is more than {:.0f} cells; draw fewer rows at a time, each time with another --seed",
                             most_drawn_cells));
   }
-  const Frame frame =
-      draw_rows(model,
-                options.inputs != nullptr ? repeated_inputs(model, *options.inputs, options.rows, evidence, reporter_)
-                                          : blank_frame(model, options.rows),
-                evidence, options.seed, reporter_);
+  const Frame given = options.inputs != nullptr
+                          ? repeated_inputs(model, *options.inputs, options.rows, evidence, reporter_)
+                          : blank_rows(model, options);
+  const Frame frame = draw_rows(model, given, evidence, options.seed, reporter_);
 
   std::map<int, ColumnPtr> drawn;
   for (const int id : model.used()) {
@@ -151,11 +178,11 @@ Table Engine::sample(const Model& fitted, const SampleOptions& options) const {
       const ColumnInfo& info = model.variables[source].info;
       const bool is_read = options.inputs != nullptr && !evidence.mentions(source) && options.inputs->has(info.name);
       // The table's own cells, with the levels that the model does not know.
-      drawn.try_emplace(source, is_read ? gather_rows(*options.inputs->column(info.name, info.kind),
-                                                      repeats(options.inputs->rows(), options.rows))
-                                        : frame.columns[source]);
+      const ColumnPtr own = is_read ? options.inputs->column(info.name, info.kind) : frame.columns[source];
+      drawn.try_emplace(source, is_read && given.origins ? gather_rows(*own, *given.origins) : own);
     }
   }
+  if (!model.spec->sequence_column().empty()) drawn[-1] = sequence_ids(model, given, options);
   Table table{.rows = frame.rows, .columns = {}};
   for (const auto& [id, column] : drawn) table.columns.push_back(column);
   std::ranges::stable_sort(table.columns, {}, [&](const ColumnPtr& column) {
@@ -185,7 +212,7 @@ Table Engine::impute(const Model& fitted, Dataset& data, std::uint64_t seed) con
   std::vector<std::string> counts;
   for (const int id : model.used()) {
     const Variable& variable = model.variables[id];
-    if (!variable.modelled || variable.origin == Variable::Origin::latent || variable.info.kind == Kind::counts ||
+    if (!variable.modelled || variable.origin == Variable::Origin::latent || variable.info.kind > Kind::category ||
         frame.columns[id]->missing == 0)
       continue;
     const ColumnPtr values = variable.info.kind == Kind::number

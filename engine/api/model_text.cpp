@@ -33,15 +33,21 @@ void add_options(const Options& options, std::vector<std::string>& arguments) {
   for (const auto& [name, value] : options.written) arguments.push_back(name + " = " + spell(value));
 }
 
-Constant constant_at(const Parameter& parameter, const Factor& factor, std::span<const double> numbers) {
-  const std::vector<std::string> terms = term_names(parameter, factor.layout.columns);
+Constant constant_at(const Parameter& parameter, const Factor& factor, const Value& value, int level,
+                     const std::vector<int>& order) {
+  const std::span<const double> numbers = value.at(level);
+  const std::vector<std::string> terms =
+      value.names.empty() ? term_names(parameter, factor.layout.columns) : value.names;
   if (terms.empty()) return {.number = numbers[0]};
-  const bool named = parameter.shape == Shape::per_level || factor.layout.columns[0].kind == Kind::counts;
+  const bool named = parameter.shape == Shape::named || parameter.shape == Shape::per_level ||
+                     factor.layout.columns[0].kind == Kind::counts;
   Constant result{.type = named ? Type::map : Type::list};
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (parameter.shape == Shape::square && i % terms.size() == 0) result.items.push_back({.type = Type::list});
-    (parameter.shape == Shape::square ? result.items.back() : result)
-        .items.push_back({.number = numbers[i], .key = terms[i % terms.size()]});
+    if (is_matrix(parameter) && i % terms.size() == 0) result.items.push_back({.type = Type::list});
+    const std::size_t place =
+        parameter.shape == Shape::level_pairs ? order[i / terms.size()] * terms.size() + order[i % terms.size()] : i;
+    (is_matrix(parameter) ? result.items.back() : result)
+        .items.push_back({.number = numbers[place], .key = terms[i % terms.size()]});
   }
   return result;
 }
@@ -60,7 +66,8 @@ class ModelWriter {
       }
       for (const int level : model_.shown_order(factor)) lines += line(factor, level);
     }
-    return lets_ + lines;
+    const dsl::Statement* sequence = model_.spec->sequence;
+    return (sequence != nullptr ? std::string(source_.at(sequence->span)) + '\n' : "") + lets_ + lines;
   }
 
  private:
@@ -112,6 +119,7 @@ class ModelWriter {
 
   std::string line(const Factor& factor, int level) {
     const Variable& first = model_.variables[factor.children[0]];
+    if (factor.line->chain() != nullptr && factor.layout.levels > 1) refuse(factor.density().name());
     const bool p_names_levels = factor.density()->support() == category && !factor.is_regression() && !first.closed;
     std::vector<std::string> children;
     for (const int child : factor.children) children.push_back(p_names_levels ? name_of(child) : with_levels(child));
@@ -125,16 +133,19 @@ class ModelWriter {
       const Parameter& parameter = factor.density().description.parameters[p];
       if (parameter.shape == Shape::opaque) refuse(factor.density().name());
       arguments.push_back(fmt::format("{} = {}", parameter.name,
-                                      factor.line->formulas[p]
-                                          ? formula(factor, static_cast<int>(p), level)
-                                          : spell(constant_at(parameter, factor, factor.values[p].at(level)))));
+                                      factor.line->formulas[p] ? formula(factor, static_cast<int>(p), level)
+                                                               : spell(constant_at(parameter, factor, factor.values[p],
+                                                                                   level, first.shown_order()))));
     }
     Options options = factor.line->density.options;
     for (const auto& [name, value] : factor.settings) options.written[name] = {.number = value};
     add_options(options, arguments);
-    return fmt::format("{}{}{}{} ~ {}({})\n", factor.line->is_latent() ? "latent " : "", fmt::join(children, ", "),
-                       conditions.empty() ? "" : " | ", fmt::join(conditions, ", "), factor.density().name(),
-                       fmt::join(arguments, ", "));
+    return fmt::format("{}{}{}{} ~ {}({})\n",
+                       factor.line->is_per_sequence() ? "per sequence "
+                       : factor.line->is_latent()     ? "latent "
+                                                      : "",
+                       fmt::join(children, ", "), conditions.empty() ? "" : " | ", fmt::join(conditions, ", "),
+                       factor.density().name(), fmt::join(arguments, ", "));
   }
 
   std::string formula(const Factor& factor, int parameter, int level) {

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "api/engine.hpp"
+#include "api/forecast.hpp"
 #include "dsl/suggest.hpp"
 #include "infer/novelty.hpp"
 #include "infer/number_answers.hpp"
+#include "infer/reveal.hpp"
 #include "study/explain.hpp"
 
 namespace gdm {
@@ -76,19 +78,50 @@ Frame frame_without(const Model& model, Dataset& data, std::set<int> hidden, boo
   return read_frame(model, data, hidden, weighted, reporter);
 }
 
+void check_along_sequences(const Model& model, const PredictOptions& options) {
+  if (!options.filter && options.ahead == 0) return;
+  const char* option = options.filter ? "--filter" : "--ahead";
+  if (model.spec->sequence == nullptr)
+    throw Error(fmt::format("{} is for sequences, and this model has no 'sequence' line", option));
+  for (const Derivation& derivation : model.derivations) {
+    if (derivation.shift() < 0)
+      throw Error(fmt::format("{} uses only the past, but '{}' looks ahead; fit a model without it", option,
+                              model.variables[derivation.outputs[0]].info.name));
+  }
+}
+
 }  // namespace
 
 Table Engine::predict(const Model& fitted, Dataset& data, const PredictOptions& options) const {
   const Model& model = fitted.predictive();
   const int target = target_of(model, options);
-  const Frame frame = frame_without(model, data, {target}, false, reporter_);
-  if (model.variables[target].info.kind != Kind::category) {
-    const NumberPrediction predicted = predict_number(model, frame, target, Detail::intervals, reporter_);
-    return with_kept(data, options.keep, {predicted.mean, predicted.sd, predicted.lower, predicted.upper});
+  check_along_sequences(model, options);
+  if (options.ahead > 0)
+    return forecast(model, frame_without(model, data, {}, false, reporter_), target, options.ahead, reporter_);
+  const std::vector<int> revealing = options.hidden ? revealing_factors(model) : std::vector<int>();
+  if (options.hidden && revealing.empty())
+    throw Error(
+        "--hidden: this model has no topics, parses or hidden units; a latent variable is predicted with --target");
+  // A target that is revealed must be seen, and is then not predicted.
+  const bool is_revealed = std::ranges::find_first_of(revealing, model.factors_of(target)) != revealing.end();
+  const Kind kind = model.variables[target].info.kind;
+  if (!is_revealed && kind > Kind::category) {
+    throw Error(fmt::format("'{}' is {}, which cannot be predicted; choose another --target{}",
+                            model.variables[target].info.name, kind == Kind::text ? "a text" : "a set of counts",
+                            revealing_factors(model).empty() ? "" : ", or add --hidden"));
   }
-  const ClassProbabilities predicted = decide(model, frame, target, options.decision, reporter_);
-  std::vector<ColumnPtr> results = {predicted.label};
-  for (const int level : model.variables[target].shown_order()) results.push_back(predicted.by_level[level]);
+  Frame frame = frame_without(model, data, is_revealed ? std::set<int>() : std::set{target}, false, reporter_);
+  frame.filters = options.filter;
+  std::vector<ColumnPtr> results;
+  if (!is_revealed && kind == Kind::number) {
+    const NumberPrediction predicted = predict_number(model, frame, target, Detail::intervals, reporter_);
+    results = {predicted.mean, predicted.sd, predicted.lower, predicted.upper};
+  } else if (!is_revealed) {
+    const ClassProbabilities predicted = decide(model, frame, target, options.decision, reporter_);
+    results = {predicted.label};
+    for (const int level : model.variables[target].shown_order()) results.push_back(predicted.by_level[level]);
+  }
+  if (options.hidden) std::ranges::copy(reveal_rows(model, frame), std::back_inserter(results));
   return with_kept(data, options.keep, results);
 }
 
@@ -109,8 +142,10 @@ Table Engine::explain(const Model& fitted, Dataset& data, const PredictOptions& 
 Metrics Engine::evaluate(const Model& fitted, Dataset& data, const PredictOptions& options) const {
   const Model& model = fitted.predictive();
   const int target = target_of(model, options);
-  const Frame frame = target == model.target ? read_frame(model, data, {}, true, reporter_)
-                                             : frame_without(model, data, {}, true, reporter_);
+  check_along_sequences(model, options);
+  Frame frame = target == model.target ? read_frame(model, data, {}, true, reporter_)
+                                       : frame_without(model, data, {}, true, reporter_);
+  frame.filters = options.filter;
   if (frame.rows == 0) throw Error(fmt::format("{}: the table has no rows to evaluate", data.name()));
   return evaluate_rows(model, frame, target, options.decision, reporter_);
 }

@@ -91,6 +91,12 @@ class Parser {
                 "gdm predict fitted.json new.csv\n  gdm predict fitted.json new.csv --keep id -o predictions.csv");
     decision(predict);
     rows_out(predict);
+    predict->add_flag("--hidden", result_.hidden, "Add topics' shares, the best parse or hidden units");
+    predict->add_flag("--filter", result_.filter, "Along a sequence, use only the past");
+    predict->add_option("--ahead", result_.ahead, "Forecast so many steps past the end of each sequence")
+        ->check(whole_number(1, INT32_MAX))
+        ->type_name("N")
+        ->excludes("--keep", "--hidden", "--prior", "--costs", "--abstain");
 
     CLI::App* score =
         on_rows("score", "Give each row's log-density",
@@ -104,6 +110,7 @@ class Parser {
                              "gdm eval fitted.json test.csv\n  gdm eval fitted.json test.csv --json");
     eval->add_flag("--json", result_.json, "Write one JSON object");
     decision(eval);
+    eval->add_flag("--filter", result_.filter, "Along a sequence, use only the past");
     output(eval);
 
     CLI::App* sample =
@@ -113,6 +120,9 @@ class Parser {
     data(sample)->required(false)->description("The inputs of a conditional model");
     sample->add_option("-n", result_.draws, "How many; with DATA, for each of its rows")
         ->check(whole_number(0, INT64_MAX))
+        ->type_name("N");
+    sample->add_option("--length", result_.length, "The rows of each sequence")
+        ->check(whole_number(1, INT64_MAX))
         ->type_name("N");
     sample->add_option("--given", result_.given, "Conditions that every row meets")
         ->allow_extra_args(false)

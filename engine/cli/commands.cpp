@@ -118,6 +118,7 @@ class Command {
     if (!given_.draws && given_.data.empty() && model.inputs().empty())
       throw UsageError("-n is required: how many rows to draw");
     print(engine_.sample(model, {.rows = given_.draws.value_or(1),
+                                 .length = given_.length,
                                  .given = fmt::format("{}", fmt::join(given_.given, ", ")),
                                  .inputs = given_.data.empty() ? nullptr : &data(),
                                  .seed = given_.seed}));
@@ -165,7 +166,10 @@ class Command {
     if (!given_.costs.empty()) costs_ = engine_.read({given_.costs});
     return {.target = given_.target,
             .keep = given_.keep,
-            .decision = {.prior = given_.prior, .costs = costs_ ? &*costs_ : nullptr, .abstain = given_.abstain}};
+            .decision = {.prior = given_.prior, .costs = costs_ ? &*costs_ : nullptr, .abstain = given_.abstain},
+            .hidden = given_.hidden,
+            .filter = given_.filter,
+            .ahead = given_.ahead};
   }
 
   [[nodiscard]] Formulas formulas() const { return given_.raw ? Formulas::raw : Formulas::guarded; }

@@ -40,6 +40,10 @@ struct Invocation {
   std::optional<double> abstain;
   std::vector<std::string> given;
   std::vector<std::string> without;
+  bool hidden = false;
+  bool filter = false;
+  std::int64_t ahead = 0;
+  std::int64_t length = 0;
   bool novelty = false;
   std::optional<std::int64_t> draws;
   std::string query;

@@ -15,6 +15,7 @@ std::vector<std::pair<const char*, std::optional<double>>> figures(const Metrics
     all.insert(all.end(), {{"accuracy", classes->accuracy}, {"brier", classes->brier}, {"auc", classes->auc}});
     if (classes->coverage) all.insert(all.end(), {{"mean_cost", classes->mean_cost}, {"coverage", classes->coverage}});
   }
+  if (metrics.perplexity) all.emplace_back("perplexity", metrics.perplexity);
   if (metrics.rmse) all.insert(all.end(), {{"rmse", metrics.rmse}, {"mae", metrics.mae}});
   return all;
 }

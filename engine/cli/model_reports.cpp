@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <gdm/insight.hpp>
+
 #include "cli/grid.hpp"
 #include "cli/reports.hpp"
 #include "dsl/parse.hpp"
 #include "dsl/suggest.hpp"
 #include "model/parameters.hpp"
+#include "model/regression.hpp"
 #include "study/boundary.hpp"
 #include "train/posterior_draws.hpp"
 
@@ -41,8 +44,11 @@ std::string resolved_line(const Model& model, std::span<const Factor> factors) {
   }
   const dsl::Source& source = model.spec->program.source;
   const std::string_view call = source.at(first.line->density.syntax->span);
-  std::string text = fmt::format("{}{}{}{} ~ {}", first.line->is_latent() ? "latent " : "", spell(model, children),
-                                 parents.empty() ? "" : " | ", fmt::join(parents, ", "),
+  std::string text = fmt::format("{}{}{}{} ~ {}",
+                                 first.line->is_per_sequence() ? "per sequence "
+                                 : first.line->is_latent()     ? "latent "
+                                                               : "",
+                                 spell(model, children), parents.empty() ? "" : " | ", fmt::join(parents, ", "),
                                  call.size() <= 120 ? std::string(call) : first.density().name() + "(...)");
   for (const auto& [name, value] : settings) text += fmt::format("  [{} = {:.4g}]", name, value);
   if (!first.predictors.empty())
@@ -126,6 +132,33 @@ std::string quality(const Model& model) {
   return text;
 }
 
+/// What a factor's density or predictors have to say in their own words, in place of numbers.
+std::string own_text(const Model& model, const Factor& factor) {
+  const auto* listing = dynamic_cast<const Listing*>(factor.distribution.get());
+  std::string text;
+  for (const int level : listing != nullptr || factor.regression ? model.shown_order(factor) : std::vector<int>()) {
+    std::string lines = listing != nullptr ? listing->text(level) : "";
+    for (int k = 0; k < std::ssize(factor.predictors); ++k) {
+      const std::string own = factor.regression->function(k, level).text();
+      if (!own.empty())
+        lines += fmt::format("{}:\n{}", factor.line->parameters()[factor.line->predictors[k].parameter].name, own);
+    }
+    if (!lines.empty() && !factor.parents.empty())
+      lines = model.combination_name(factor, factor.combination(level)) + '\n' + lines;
+    for (std::size_t first = 0, end = 0; first < lines.size(); first = end + 1) {
+      end = std::min(lines.find('\n', first), lines.size());
+      text += "  " + lines.substr(first, end - first) + '\n';
+    }
+  }
+  return text;
+}
+
+/// Whether `own_text` covers a row.
+bool is_told(const Factor& factor, const ParameterRow& row) {
+  if (dynamic_cast<const Listing*>(factor.distribution.get()) != nullptr) return !row.unknown;
+  return row.predictor >= 0 && !factor.regression->function(row.predictor, 0).text().empty();
+}
+
 /// One row for each number, with all that is known about it.
 void put_figures(const Factor& factor, const ParameterRow& row, const std::string& variable, Pivot& pivot) {
   const std::vector<std::string> labels = {variable, row.given, row.parameter, row.term};
@@ -165,12 +198,21 @@ std::string parameters_text(const Model& model) {
         factors, [](const Factor& factor) { return !factor.figures.empty() || !factor.priors.empty(); });
     Pivot pivot;
     for (const Factor& factor : factors) {
+      const std::string told = own_text(model, factor);
+      text += told;
+      std::map<int, bool> covered;  // by predictor
       for (const ParameterRow& row : parameter_rows(model, factor)) {
+        if (!told.empty() && (row.predictor < 0                 ? is_told(factor, row)
+                              : covered.contains(row.predictor) ? covered[row.predictor]
+                                                                : covered[row.predictor] = is_told(factor, row)))
+          continue;
         const std::string variable = several ? row.variable : "";
         if (has_figures || (first.is_regression() && first.values.size() > 1)) {
           put_figures(factor, row, variable, pivot);
         } else if (scalars) {
           pivot.put({variable, row.given}, row.parameter, row.estimate);
+        } else if (first.line->chain() != nullptr && !first.is_regression()) {
+          pivot.put({variable, row.given, row.parameter}, row.term, row.estimate);
         } else if (first.is_regression()) {
           pivot.put({variable, row.given, row.term}, row.parameter, row.estimate);
         } else if (first.children.size() > 1) {

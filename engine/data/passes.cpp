@@ -1,5 +1,6 @@
 #include "data/passes.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -25,6 +26,10 @@ void run_both(const std::function<void()>& first, const std::function<void()>& s
 }
 
 void isolated(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
+
+void for_each_task(int count, const std::function<void(int)>& work) {
+  tbb::parallel_for(0, count, [&](int i) { isolated([&] { work(i); }); });
+}
 
 void for_blocks(std::int64_t blocks, const std::function<void(Range)>& work) {
   const auto map = [&](Range range) { return work(range), true; };

@@ -21,6 +21,9 @@ void run_both(const std::function<void()>& first, const std::function<void()>& s
 /// Runs `work` so that, while it waits for its own passes, its thread takes on no other work.
 void isolated(const std::function<void()>& work);
 
+/// Calls `work` with each of [0, count), isolated and on as many threads as there are.
+void for_each_task(int count, const std::function<void(int)>& work);
+
 /// How finely a pass may be divided.
 struct Grain {
   std::int64_t fewest_blocks = 8;  // less work than this does not pay for waking a thread

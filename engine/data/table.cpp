@@ -103,16 +103,21 @@ std::shared_ptr<Column> gather_rows(const Column& column, std::span<const std::i
   for (std::int64_t block = 0; block < blocks_for(result->rows); ++block) {
     const auto own = rows.subspan(block * block_rows, rows_in_block(result->rows, block));
     if (kind == Kind::number)
-      std::ranges::transform(own, result->numbers(block), [&](auto row) { return column.number(row); });
+      std::ranges::transform(own, result->numbers(block),
+                             [&](auto row) { return row != no_row ? column.number(row) : missing_number; });
     if (kind == Kind::number) result->extent.add(result->numbers(block), std::ssize(own));
     if (kind == Kind::category)
-      std::ranges::transform(own, result->codes(block), [&](auto row) { return column.code(row); });
+      std::ranges::transform(own, result->codes(block),
+                             [&](auto row) { return row != no_row ? column.code(row) : empty_code; });
     if (kind == Kind::text)
-      std::ranges::transform(own, result->texts(block), [&](auto row) { return column.text(row); });
+      std::ranges::transform(own, result->texts(block),
+                             [&](auto row) { return row != no_row ? column.text(row) : std::string_view(); });
     if (kind != Kind::counts) continue;
     CellWriter writer{.numbers = {}, .codes = {}, .starts = {0}, .absent = {}, .texts = {}};
     for (const std::int64_t row : own) {
-      const Cells cells = column.blocks[row / block_rows].from(static_cast<int>(row % block_rows));
+      static const ColumnPtr nothing = empty_column({.kind = Kind::counts}, 1);
+      const Cells cells =
+          row != no_row ? column.blocks[row / block_rows].from(static_cast<int>(row % block_rows)) : nothing->blocks[0];
       writer.numbers.insert(writer.numbers.end(), cells.numbers + cells.starts[0], cells.numbers + cells.starts[1]);
       writer.codes.insert(writer.codes.end(), cells.codes + cells.starts[0], cells.codes + cells.starts[1]);
       writer.starts.push_back(static_cast<std::uint32_t>(writer.codes.size()));

@@ -63,6 +63,9 @@ using ColumnPtr = std::shared_ptr<const Column>;
 /// The same category with each level's code replaced by `codes[level]`, and the empty cells' by `empty`.
 ColumnPtr recode(const Column& column, ColumnInfo info, const std::vector<std::int32_t>& codes, std::int32_t empty);
 
+/// Among rows to gather, one whose cells are missing.
+constexpr std::int64_t no_row = -1;
+
 /// The given rows of a column, in that order.
 std::shared_ptr<Column> gather_rows(const Column& column, std::span<const std::int64_t> rows);
 

@@ -7,6 +7,7 @@
 
 #include "data/progress.hpp"
 #include "infer/hidden_inputs.hpp"
+#include "model/constants.hpp"
 
 namespace gdm {
 namespace {
@@ -25,6 +26,13 @@ void write_likeliest(Panel probabilities, int levels, int rows, std::int32_t* ou
     }
   }
   std::copy_n(best_level.data(), rows, out);
+}
+
+/// Draws and densities that keep more than parameters make even one block worth a thread.
+Grain grain_for(const Model& model) {
+  const auto is_costly = [](const Line& line) { return std::ranges::any_of(line.parameters(), is_self_sized); };
+  return model.record.draws > 0 || std::ranges::any_of(model.spec->lines, is_costly) ? Grain{.fewest_blocks = 1}
+                                                                                     : Grain();
 }
 
 void note_impossible(std::span<const double> scores, const Frame& frame, Reporter& reporter) {
@@ -79,7 +87,7 @@ std::int64_t answer(const Model& model, const Frame& frame, const Question& ques
         if (const auto count = std::ranges::count(scores, -infinity); count > 0) {
           impossible.merge(
               {.count = count,
-               .first = inference.row(static_cast<int>(std::ranges::find(scores, -infinity) - scores.begin()))});
+               .first = inference.culprit(static_cast<int>(std::ranges::find(scores, -infinity) - scores.begin()))});
         }
       });
       progress.finish_block();
@@ -87,7 +95,7 @@ std::int64_t answer(const Model& model, const Frame& frame, const Question& ques
     return impossible;
   };
   const ImpossibleRows impossible =
-      reduce_blocks({.begin = 0, .end = frame.blocks()}, map, std::mem_fn(&ImpossibleRows::merge));
+      reduce_blocks({.begin = 0, .end = frame.blocks()}, map, std::mem_fn(&ImpossibleRows::merge), grain_for(model));
   impossible.note(frame, reporter);
   return impossible.count;
 }
@@ -134,8 +142,12 @@ ClassProbabilities classify_rows(const Model& model, const Frame& frame, int tar
   if (!tilts.empty()) question.variable_tilts[target] = tilts;
   const bool hides = HiddenInputs(model, question).any(frame);
   if (hides) classify_over_inputs(model, frame, target, tilts, reporter, write);
+  if (!frame.filters) question.path = Question::Path::best;
   const auto write_run = [&](const Inference& run) {
     write(run.row(0), run.rows(), run.log_density(), run.posterior(0));
+    for (int row = 0; row < run.rows() && !frame.filters && run.level_on_path(target, 0) >= 0; ++row) {
+      if (run.log_density()[row] > -infinity) label->codes(0)[run.row(row)] = run.level_on_path(target, row);
+    }
   };
   if (hides || answer(model, frame, question, reporter, write_run) > 0) {
     label->count_missing();

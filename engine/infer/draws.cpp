@@ -9,6 +9,7 @@
 #include "data/progress.hpp"
 #include "infer/elimination.hpp"
 #include "infer/hidden_inputs.hpp"
+#include "infer/sequence_draws.hpp"
 
 namespace gdm {
 namespace {
@@ -203,12 +204,8 @@ class Drawer {
   int rows_ = 0;
 };
 
-}  // namespace
-
-Frame draw_rows(const Model& model, Frame frame, const Evidence& evidence, std::uint64_t seed, Reporter& reporter) {
-  if (evidence.contradictory()) throw Error("the conditions contradict each other, so there is nothing to draw");
-  Question question = evidence.apply(frame);
-  question.goal = Question::Goal::density;
+Frame draw_independent_rows(const Model& model, Frame frame, const Evidence& evidence, const Question& question,
+                            std::uint64_t seed, Reporter& reporter) {
   frame = HiddenInputs(model, question).draw(std::move(frame), seed);
   // What regressions compute from drawn variables is worked out between stages.
   for (std::size_t stage = 0; stage < model.variables.size(); ++stage) {
@@ -233,10 +230,25 @@ Frame draw_rows(const Model& model, Frame frame, const Evidence& evidence, std::
   return frame;
 }
 
+}  // namespace
+
+Frame draw_rows(const Model& model, Frame frame, const Evidence& evidence, std::uint64_t seed, Reporter& reporter) {
+  if (evidence.contradictory()) throw Error("the conditions contradict each other, so there is nothing to draw");
+  Question question = evidence.apply(frame);
+  question.goal = Question::Goal::density;
+  const DrawRows draw = [&](Frame rows, const Question& asked, std::uint64_t own) {
+    rows.starts = nullptr;
+    return draw_independent_rows(model, std::move(rows), evidence, asked, own, reporter);
+  };
+  return model.spec->sequence != nullptr ? draw_sequences(model, std::move(frame), question, seed, draw)
+                                         : draw(std::move(frame), question, seed);
+}
+
 std::pair<int, ColumnPtr> invert_features(const Model& model, int variable, ColumnPtr column, std::uint64_t seed) {
   if (model.variables[variable].origin != Variable::Origin::derived) return {variable, column};
   const Derivation& derivation = model.derivations[model.variables[variable].derivation];
-  if (derivation.inputs.size() != 1 || derivation.outputs.size() != 1) return {variable, column};
+  if (derivation.inputs.size() != 1 || derivation.outputs.size() != 1 || !derivation.transform)
+    return {variable, column};
   const auto input = std::make_shared<Column>(model.variables[derivation.inputs[0]].info, column->rows);
   std::atomic<bool> inverted = true;
   for_blocks(blocks_for(column->rows), [&](Range range) {

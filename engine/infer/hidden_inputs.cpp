@@ -147,6 +147,12 @@ void HiddenInputs::for_grids(const Frame& frame, int variable, std::span<const s
                              const Visit& visit) const {
   const double cost = effort.cost;
   constexpr std::int64_t together = 128;
+  if (!rows.empty() && model_.ties_rows() && question_.scores_chains) {
+    throw Error(
+        fmt::format("{}: '{}' is missing, and integrating an input out along a sequence is intractable; fill it in, or "
+                    "remove its '~' line",
+                    frame.place(rows[0]), model_.variables[variable].info.name));
+  }
   const auto settle = [&](std::span<const std::int64_t> own) {
     std::vector<std::unique_ptr<NumberGrid>> grids(own.size());
     for (auto& grid : grids) grid = make_grid(territories_.at(variable), effort.with_quantiles);

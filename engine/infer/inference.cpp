@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "dsl/suggest.hpp"
 #include "infer/elimination.hpp"
 
@@ -17,11 +19,17 @@ Inference::Inference(const Model& model, const Frame& frame, Question question)
     : model_(model),
       frame_(frame),
       question_(std::move(question)),
+      sequences_(model, frame, question_),
       branch_of_(model.variables.size(), -1),
       cells_(model.variables.size()),
       codes_(model.variables.size()) {
   std::set<int> asked;
   for (const std::vector<int>& scope : question_.asked) asked.insert(scope.begin(), scope.end());
+  asked.insert(sequences_.roots().begin(), sequences_.roots().end());
+  for (const Factor& factor : model.factors) {
+    const bool is_markov = factor.line->chain() != nullptr && !factor.line->is_field();
+    met_hidden_ = met_hidden_ || (is_markov && frame.columns[factor.children[0]]->missing > 0);
+  }
   for (auto next = model.order.rbegin(); next != model.order.rend(); ++next) {
     const int id = *next;
     if (!model.variables[id].parent && !asked.contains(id) && !question_.variable_tilts.contains(id)) continue;
@@ -47,11 +55,61 @@ void Inference::run(std::int64_t block, const std::function<void()>& visit) {
 }
 
 void Inference::run(std::int64_t block, int offset, int rows, const std::function<void()>& visit) {
-  block_ = block;
-  run_rows(offset, rows, visit);
+  const Range own{.begin = block * block_rows + offset, .end = block * block_rows + offset + rows};
+  if (!sequences_.roots().empty())
+    return run_sequences({.begin = frame_.sequence_start(own.begin), .end = frame_.sequence_start(own.end)}, visit);
+  for_runs(own, [&] {
+    if (question_.goal != Question::Goal::groups) {
+      fill_tables();
+      sum_out(*plan_, work_, rows_);
+      if (question_.checks_scores) check_scores(work_[0]);
+    }
+    if (question_.goal == Question::Goal::posterior) spread_posterior(*plan_, work_, rows_, weights_);
+    visit();
+  });
 }
 
-void Inference::run_rows(int offset, int rows, const std::function<void()>& visit) {
+void Inference::run_sequences(Range rows, const std::function<void()>& visit) {
+  if (rows.begin == rows.end) return;
+  sequences_.reset(rows);
+  for_runs(rows, [&] {
+    fill_tables();
+    sum_out(*plan_, work_, rows_);
+    const Panel roots = table(plan_->steps.back().cluster);
+    const std::int64_t cells = plan_->tables[plan_->steps.back().cluster].cells;
+    for (std::int64_t c = 0; c < cells; ++c) check_scores(roots[c]);
+    check_scores(work_[0]);
+    sequences_.store(row(0), rows_, roots, work_[0]);
+    if (!sequences_.needs_unobserved()) return;
+    std::fill_n(work_.data, cells * work_.stride, 0.0);
+    add_factor(sequences_.chain(), work_);
+    sequences_.store_unobserved(row(0), rows_, work_);
+  });
+  sequences_.solve();
+  first_tied_row_ = rows.begin;
+  for_runs(rows, [&] {
+    const bool has_own = plan_->steps.size() > 1;  // categories that a row hides beside the roots
+    has_own ? fill_tables() : size_tables();
+    if (has_own) sum_out(*plan_, work_, rows_);
+    sequences_.load(row(0), rows_, weights_, work_[0], table(plan_->steps.back().cluster));
+    if (question_.goal == Question::Goal::posterior) spread_posterior(*plan_, work_, rows_, weights_);
+    visit();
+  });
+}
+
+void Inference::for_runs(Range rows, const std::function<void()>& work) {
+  for (std::int64_t first = rows.begin; first < rows.end; first = (block_ + 1) * block_rows) {
+    block_ = first / block_rows;
+    const auto offset = static_cast<int>(first % block_rows);
+    run_rows(offset, static_cast<int>(std::min<std::int64_t>(block_rows - offset, rows.end - first)), work);
+  }
+}
+
+std::int32_t Inference::level_on_path(int variable, int index) const {
+  return std::ranges::count(sequences_.roots(), variable) > 0 ? sequences_.level_on_path(variable, row(index)) : -1;
+}
+
+void Inference::run_rows(int offset, int rows, const std::function<void()>& work) {
   offset_ = offset;
   rows_ = rows;
   for (std::size_t id = 0; id < cells_.size(); ++id) cells_[id] = frame_.columns[id]->blocks[block_].from(offset);
@@ -60,8 +118,8 @@ void Inference::run_rows(int offset, int rows, const std::function<void()>& visi
   choose_plan();
   // Each of a posterior's draws takes a call of its own, which wants more rows than the cache holds.
   if (rows > 1 && plan_->cells * rows > cached_cells * (model_.record.draws > 0 ? 16 : 1)) {
-    run_rows(offset, rows / 2, visit);
-    run_rows(offset + rows / 2, rows - rows / 2, visit);
+    run_rows(offset, rows / 2, work);
+    run_rows(offset + rows / 2, rows - rows / 2, work);
     return;
   }
   if (plan_->cells > Plan::most_cells) {
@@ -73,13 +131,7 @@ void Inference::run_rows(int offset, int rows, const std::function<void()>& visi
   if (!plan_->indexed) plan_->index(model_);
   if (groupings_.size() < plan_->groupings.size()) groupings_.resize(plan_->groupings.size());
   for (std::size_t g = 0; g < plan_->groupings.size(); ++g) groupings_[g].divide(plan_->groupings[g], codes_, rows);
-  if (question_.goal != Question::Goal::groups) {
-    fill_tables();
-    sum_out(*plan_, work_, rows);
-    if (question_.checks_scores) check_scores();
-  }
-  if (question_.goal == Question::Goal::posterior) spread_posterior(*plan_, work_, rows, weights_);
-  visit();
+  work();
 }
 
 void Inference::find_hidden() {
@@ -119,13 +171,17 @@ void Inference::choose_plan() {
   if (plan_ != nullptr && plan_->hidden == hidden_) return;
   if (plans_.size() >= most_plans || (plan_ != nullptr && plan_->indexed && plan_->cells > cached_cells))
     plans_.clear();
-  plan_ = &plans_.try_emplace(hidden_, model_, hidden_, question_.asked).first->second;
+  plan_ = &plans_.try_emplace(hidden_, model_, hidden_, question_.asked, sequences_.roots()).first->second;
 }
 
-void Inference::fill_tables() {
+void Inference::size_tables() {
   work_.stride = rows_ < 8 ? rows_ : (rows_ + 7) / 8 * 8 + 8;
   memory_.resize(std::max(memory_.size(), static_cast<std::size_t>(plan_->cells) * work_.stride + 8));
   work_.data = memory_.data() + (-reinterpret_cast<std::uintptr_t>(memory_.data()) / sizeof(double)) % 8;  // aligned
+}
+
+void Inference::fill_tables() {
+  size_tables();
   std::fill_n(work_.data, plan_->factor_cells * work_.stride, 0.0);
   for (std::size_t h = 0; h < hidden_.size(); ++h) add_evidence(hidden_[h], table(plan_->own_tables[h]));
   for (int f = 0; f < std::ssize(model_.factors); ++f) add_factor(f, table(plan_->uses[f].table));
@@ -149,9 +205,11 @@ void Inference::add_evidence(int variable, Panel table) const {
 
 void Inference::add_factor(int index, Panel scores) {
   const Factor& factor = model_.factors[index];
-  if (factor.ignored) return;
+  const bool has_moves = index == sequences_.chain() ? !factor.line->is_field()
+                                                     : factor.line->chain() != nullptr && !question_.scores_chains;
+  if (!factor.distribution || has_moves) return;
   const Plan::Use& use = plan_->uses[index];
-  const Groups groups = groupings_[use.grouping].groups;
+  const Groups groups = groups_of(index);
   if (const auto tilt = question_.factor_tilts.find(index); tilt != question_.factor_tilts.end()) {
     const Block block = columns_of(factor);
     for (const Group& group : groups) {
@@ -163,16 +221,18 @@ void Inference::add_factor(int index, Panel scores) {
     dynamic_cast<const Tabulated&>(*factor.distribution).tabulate(columns_of(factor), groups, scores);
   } else if (std::ranges::any_of(factor.children, [&](int id) { return frame_.columns[id]->missing < frame_.rows; })) {
     // A term that is common to this factor's levels is not common to those that another factor serves.
-    factor.distribution->score(columns_of(factor), groups, scores,
-                               factor.level_of.empty() ? question_.need : Need::absolute);
+    naming_rows(factor, [&] {
+      factor.distribution->score(columns_of(factor), groups, scores,
+                                 factor.level_of.empty() ? question_.need : Need::absolute);
+    });
   }
 }
 
 /// A NaN or an infinite density can only come from a plugin, so each is tried alone to name it.
-void Inference::check_scores() {
+void Inference::check_scores(const double* scores) {
   const auto is_faulty = [](double score) { return !(score < infinity); };
-  if (std::count_if(work_[0], work_[0] + rows_, is_faulty) == 0) return;
-  const auto bad = static_cast<int>(std::find_if(work_[0], work_[0] + rows_, is_faulty) - work_[0]);
+  if (std::count_if(scores, scores + rows_, is_faulty) == 0) return;
+  const auto bad = static_cast<int>(std::find_if(scores, scores + rows_, is_faulty) - scores);
   for (int f = 0; f < std::ssize(model_.factors); ++f) {
     const std::int64_t cells = plan_->tables[plan_->uses[f].table].cells;
     std::fill_n(work_.data, cells * work_.stride, 0.0);
@@ -206,14 +266,89 @@ Block Inference::columns_of(const Factor& factor) {
   gathered_.clear();
   for (const int id : factor.children) gathered_.push_back(cells_[id]);
   for (const int id : factor.inputs) gathered_.push_back(cells_[id]);
+  if (factor.line->chain() == nullptr || factor.line->is_field()) return {.rows = rows_, .columns = gathered_};
+  const Column& levels = *frame_.columns[factor.children[0]];
+  for (int i = 0; i < rows_; ++i) {
+    const std::int32_t before = i > 0 ? gathered_[0].codes[i - 1] : levels.code(std::max<std::int64_t>(row(0) - 1, 0));
+    levels_before_[i] = before < 0 ? unseen_code : before;
+  }
+  for (std::int64_t start = frame_.sequence_start(row(0)); start < row(rows_); start = frame_.sequence_start(start + 1))
+    levels_before_[start - row(0)] = empty_code;
+  gathered_.push_back({.codes = levels_before_.data(), .complete = false});
   return {.rows = rows_, .columns = gathered_};
+}
+
+Groups Inference::groups_of(int index) {
+  const Groups all = groupings_[plan_->uses[index].grouping].groups;
+  if (!model_.factors[index].line->is_per_sequence()) return all;
+  std::array<bool, block_rows> starts{};
+  for (std::int64_t start = frame_.sequence_start(row(0)); start < row(rows_); start = frame_.sequence_start(start + 1))
+    starts[start - row(0)] = true;
+  starting_.clear();
+  starting_rows_.clear();
+  starting_rows_.reserve(
+      std::transform_reduce(all.begin(), all.end(), std::size_t{0}, std::plus(), std::mem_fn(&Group::size)));
+  for (Group group : all) {
+    const std::size_t first = starting_rows_.size();
+    for (int i = 0; i < group.size; ++i) {
+      if (starts[group.row(i)]) starting_rows_.push_back(static_cast<std::uint16_t>(group.row(i)));
+    }
+    group.size = static_cast<int>(starting_rows_.size() - first);
+    group.rows = starting_rows_.data() + first;
+    if (group.size > 0) starting_.push_back(group);
+  }
+  return starting_;
+}
+
+void Inference::naming_rows(const Factor& factor, const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const RowError& error) {
+    throw Error(fmt::format("{}: {}: {}", frame_.place(row(std::clamp(error.row, 0, rows_ - 1))),
+                            dsl::list_names(model_.names(factor.children), 3), error.what()));
+  }
 }
 
 void Inference::feed(int index, const Consumer& consume) {
   const Factor& factor = model_.factors[index];
+  if (index == sequences_.chain()) {
+    if (row(0) == first_tied_row_ && !factor.line->is_field()) feed_moves(factor, sequences_.counts(), consume);
+    return;
+  }
+  naming_rows(factor, [&] { feed_rows(index, consume); });
+  // A guess at a latent chain must rule no move out, since EM could never bring it back.
+  if (factor.line->chain() == nullptr || !factor.line->is_latent() || row(0) > 0) return;
+  const int states = model_.variables[factor.children[0]].levels();
+  std::map<int, std::vector<double>> counts;
+  for (int level = 0; level < factor.layout.levels; ++level)
+    counts[level].assign(static_cast<std::size_t>(states + 1) * states, 1);
+  feed_moves(factor, counts, consume);
+}
+
+void Inference::feed_moves(const Factor& factor, const std::map<int, std::vector<double>>& counts,
+                           const Consumer& consume) const {
+  const int states = model_.variables[factor.children[0]].levels();
+  std::array<std::int32_t, block_rows> after;
+  std::array<std::int32_t, block_rows> before;
+  const std::array<Cells, 2> cells = {{{.codes = after.data()}, {.codes = before.data(), .complete = false}}};
+  for (const auto& [level, own] : counts) {
+    for (int first = 0; first < std::ssize(own); first += block_rows) {
+      const Group group{
+          .level = level, .size = std::min(block_rows, static_cast<int>(own.size()) - first), .weights = &own[first]};
+      for (int i = 0; i < group.size; ++i) {
+        after[i] = (first + i) % states;
+        before[i] = first + i < states * states ? (first + i) / states : empty_code;
+      }
+      consume({.rows = group.size, .columns = cells}, {&group, 1});
+    }
+  }
+}
+
+void Inference::feed_rows(int index, const Consumer& consume) {
+  const Factor& factor = model_.factors[index];
   const Plan::Use& use = plan_->uses[index];
   const Block block = columns_of(factor);
-  const Groups groups = groupings_[use.grouping].groups;
+  const Groups groups = groups_of(index);
   if (use.table == 0 && weights_ == nullptr) {
     consume(block, groups);
     return;

@@ -4,35 +4,18 @@
 //
 // The rows of a block share a plan, for the variables that any of them hides; a row that shows such a variable rules
 // out its other levels. A missing variable with nothing present below it sums to 1, and is dropped.
+//
+// Where a sequence ties its rows together, each row is summed out up to what does, `SequencePosterior` works along the
+// sequence, and the rows go on from its answer.
 
 #include <deque>
 #include <functional>
 
 #include "data/passes.hpp"
 #include "infer/row_groups.hpp"
-#include "infer/row_measure.hpp"
-#include "model/frame.hpp"
+#include "infer/sequence_posterior.hpp"
 
 namespace gdm {
-
-struct Question {
-  enum class Goal : std::uint8_t {
-    groups,     // only to divide the rows: one with a missing parent joins no group, and nothing is scored
-    density,    // each row's log-density
-    posterior,  // that, and the posterior of what it hides
-  };
-
-  Goal goal = Goal::posterior;
-  Need need = Need::absolute;                // with `relative`, log-densities only tell whether a row is possible
-  std::vector<std::vector<int>> asked = {};  // lists of categories, whose joint posteriors are wanted
-  bool weighted = false;                     // posteriors and groups carry the frame's weights
-  std::set<int> wanted = {};                 // missing numbers whose parents must be inferred all the same
-  /// Further log-factors: for a missing category by its level, and for a factor by its level and row.
-  std::map<int, std::vector<double>> variable_tilts = {};
-  std::map<int, std::function<double(const Block& block, int level, int row)>> factor_tilts = {};
-  std::map<int, std::vector<Interval>> intervals = {};  // by number: the bounds that the latter stand for
-  bool checks_scores = true;                            // a score that is NaN or infinite is an error
-};
 
 /// One thread's inference over a frame.
 class Inference {
@@ -42,7 +25,8 @@ class Inference {
   Inference(const Model& model, const Frame& frame, Question question);
 
   /// Calls `visit` for consecutive runs of rows that cover the block: usually one, more if the tables are large.
-  /// The methods below describe the run being visited.
+  /// Rows that are tied go with the block that their sequence starts in. The methods below describe the run being
+  /// visited.
   void run(std::int64_t block, const std::function<void()>& visit);
   /// The same for some of the block's rows.
   void run(std::int64_t block, int offset, int rows, const std::function<void()>& visit);
@@ -55,6 +39,10 @@ class Inference {
   [[nodiscard]] const Cells& cells(int variable) const { return cells_[variable]; }
   [[nodiscard]] const double* log_density() const { return work_[0]; }
   [[nodiscard]] Panel posterior(int asked) const { return table(plan_->asked_tables[asked]); }
+  /// With `Question::path`: the level of a category that ties the rows; -1 for any other.
+  [[nodiscard]] std::int32_t level_on_path(int variable, int index) const;
+  /// The row of the frame that makes an impossible row so.
+  [[nodiscard]] std::int64_t culprit(int index) const { return sequences_.culprit(row(index)); }
   /// Whether a row of any run so far has had a missing category above a cell that is present.
   [[nodiscard]] bool met_hidden() const { return met_hidden_; }
 
@@ -76,13 +64,24 @@ class Inference {
     std::array<std::int32_t, block_rows> codes;  // level 0 stands in where it is dropped
   };
 
-  void run_rows(int offset, int rows, const std::function<void()>& visit);
+  /// Calls `work` for runs of the rows, each with its plan and its groups.
+  void for_runs(Range rows, const std::function<void()>& work);
+  void run_rows(int offset, int rows, const std::function<void()>& work);
+  void run_sequences(Range rows, const std::function<void()>& visit);
+  /// A factor's groups; for a `per sequence` one, of the rows that start a sequence.
+  Groups groups_of(int index);
+  void feed_moves(const Factor& factor, const std::map<int, std::vector<double>>& counts,
+                  const Consumer& consume) const;
+  void feed_rows(int index, const Consumer& consume);
+  /// Runs a plugin's work on the current rows, and gives any `RowError` its place.
+  void naming_rows(const Factor& factor, const std::function<void()>& work) const;
   void find_hidden();
   void mark_sought(Branch& branch);
   void choose_plan();
+  void size_tables();
   void fill_tables();
   void add_evidence(int variable, Panel table) const;
-  void check_scores();
+  void check_scores(const double* scores);
   void add_factor(int index, Panel scores);
   Block columns_of(const Factor& factor);
   [[nodiscard]] Panel table(int index) const { return work_.from(plan_->tables[index].first); }
@@ -90,6 +89,8 @@ class Inference {
   const Model& model_;
   const Frame& frame_;
   Question question_;
+  SequencePosterior sequences_;
+  std::int64_t first_tied_row_ = 0;
   std::vector<Branch> branches_;  // children before parents
   std::vector<int> branch_of_;    // by variable, or -1
   std::map<std::vector<int>, Plan> plans_;
@@ -109,6 +110,9 @@ class Inference {
 
   std::vector<Cells> gathered_;
   std::vector<Group> weighted_;
+  std::vector<Group> starting_;
+  std::vector<std::uint16_t> starting_rows_;
+  std::array<std::int32_t, block_rows> levels_before_;
 };
 
 }  // namespace gdm

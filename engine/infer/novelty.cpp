@@ -45,6 +45,8 @@ ColumnPtr score_given(const Model& model, const Frame& frame, const std::set<int
 
 ColumnPtr novelty_of(const Model& model, const Frame& frame, const std::set<int>& given, const Column& scores,
                      std::uint64_t seed) {
+  if (model.ties_rows())
+    throw Error("--novelty compares rows with draws one by one, which a sequence's rows are not; score without it");
   const std::vector<int> used = model.used();
   std::set<int> held = given;
   for (const int id : model.inputs()) held.insert(id);

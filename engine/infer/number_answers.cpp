@@ -1,7 +1,5 @@
 #include "infer/number_answers.hpp"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "infer/hidden_inputs.hpp"
@@ -147,9 +145,6 @@ class NumberPredictor {
 }  // namespace
 
 NumberPrediction predict_number(const Model& model, const Frame& frame, int target, Detail detail, Reporter& reporter) {
-  const ColumnInfo& info = model.variables[target].info;
-  if (info.kind != Kind::number)
-    throw Error(fmt::format("'{}' is a set of counts, which cannot be predicted; choose another --target", info.name));
   return NumberPredictor(model, frame, target, detail).run(reporter);
 }
 

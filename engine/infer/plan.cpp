@@ -27,7 +27,8 @@ std::vector<std::int32_t> project(const Model& model, const std::vector<int>& va
 
 }  // namespace
 
-Plan::Plan(const Model& model, std::vector<int> hidden_variables, const std::vector<std::vector<int>>& asked)
+Plan::Plan(const Model& model, std::vector<int> hidden_variables, const std::vector<std::vector<int>>& asked,
+           const std::vector<int>& roots)
     : hidden(std::move(hidden_variables)) {
   std::map<std::vector<int>, int> by_scope;
   const auto table_over = [&](const std::vector<int>& scope) {
@@ -53,7 +54,7 @@ Plan::Plan(const Model& model, std::vector<int> hidden_variables, const std::vec
     if (same == groupings.end()) groupings.push_back({.factor = &factor, .observed = {}, .slots = {}});
   }
   factor_cells = static_cast<std::int64_t>(std::min(cells, most_cells));
-  eliminate(model);
+  eliminate(model, roots);
 }
 
 int Plan::add_table(const Model& model, std::vector<int> scope) {
@@ -66,7 +67,7 @@ int Plan::add_table(const Model& model, std::vector<int> scope) {
 }
 
 /// Greedy: the variable with the smallest cluster goes first.
-void Plan::eliminate(const Model& model) {
+void Plan::eliminate(const Model& model, const std::vector<int>& roots) {
   std::map<int, std::set<int>> tables_with;
   for (int t = 0; t < std::ssize(tables); ++t) {
     for (const int id : tables[t].scope) tables_with[id].insert(t);
@@ -78,6 +79,7 @@ void Plan::eliminate(const Model& model) {
   };
   std::map<int, double> costs;
   for (const int id : hidden) costs[id] = cells_over(model, neighbours(id));
+  for (const int root : roots) costs.erase(root);
 
   while (!costs.empty() && cells <= most_cells) {
     const int next = std::ranges::min_element(costs, {}, [](const auto& entry) { return entry.second; })->first;
@@ -93,11 +95,17 @@ void Plan::eliminate(const Model& model) {
     for (const int id : rest) {
       for (const int input : step.inputs) tables_with[id].erase(input);
       tables_with[id].insert(step.message);
-      costs[id] = cells_over(model, neighbours(id));
+      if (costs.contains(id)) costs[id] = cells_over(model, neighbours(id));
     }
     if (in_place) step.inputs.clear();
     steps.push_back(std::move(step));
   }
+  if (roots.empty()) return;
+  std::set<int> left;
+  for (const int root : roots) left.insert(tables_with[root].begin(), tables_with[root].end());
+  const bool in_place = left.size() == 1 && tables[*left.begin()].scope == roots;
+  steps.push_back(in_place ? Step{.inputs = {}, .cluster = *left.begin()}
+                           : Step{.inputs = {left.begin(), left.end()}, .cluster = add_table(model, roots)});
 }
 
 void Plan::index(const Model& model) {

@@ -21,7 +21,7 @@ struct Plan {
   struct Step {
     std::vector<int> inputs;
     int cluster = 0;  // the input itself, if there is one and it has the right order
-    int message = 0;
+    int message = -1;
     std::vector<std::vector<std::int32_t>> input_cells = {};  // for each input, by cell of the cluster
   };
 
@@ -39,7 +39,9 @@ struct Plan {
   };
 
   /// `hidden` is sorted. Each of `asked` is a list of hidden variables whose joint posterior is wanted.
-  Plan(const Model& model, std::vector<int> hidden, const std::vector<std::vector<int>>& asked);
+  /// Any `roots` are left in the cluster of a last step that has no message.
+  Plan(const Model& model, std::vector<int> hidden, const std::vector<std::vector<int>>& asked,
+       const std::vector<int>& roots = {});
 
   /// Fills in the indices, which can be large. Call it once before use, and only if `cells` is within the limit.
   void index(const Model& model);
@@ -57,7 +59,7 @@ struct Plan {
 
  private:
   int add_table(const Model& model, std::vector<int> scope);
-  void eliminate(const Model& model);
+  void eliminate(const Model& model, const std::vector<int>& roots);
 };
 
 }  // namespace gdm

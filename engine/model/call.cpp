@@ -61,12 +61,18 @@ Arguments CallChecker::arguments(const dsl::Expression& call, const Registry::En
     const bool shared = item.kind == Syntax::shared;
     const dsl::Expression& written = shared ? item.items[0] : item;
     const bool has_name = shared || written.kind == Syntax::named || written.kind == Syntax::prior;
-    if (!has_name && takes_columns) {
+    // A number after a feature's columns is its first option.
+    const bool is_option = !has_name && entry.kind == PluginKind::feature && !options.empty() &&
+                           !result.columns.empty() && (item.kind == Syntax::number || item.kind == Syntax::unary) &&
+                           constant_of(source_, item);
+    if (!has_name && takes_columns && !is_option) {
       result.columns.push_back(&item);
       continue;
     }
-    const std::size_t index = has_name ? std::ranges::find(names, written.text) - names.begin() : position++;
-    if (!has_name && index >= parameters.size()) {
+    const std::size_t index = has_name    ? std::ranges::find(names, written.text) - names.begin()
+                              : is_option ? parameters.size()
+                                          : position++;
+    if (!has_name && !is_option && index >= parameters.size()) {
       source_.fail(item.span,
                    fmt::format("'{}' takes {} by position", call.text,
                                parameters.empty() ? "no values" : fmt::format("only {}", parameters.size())),

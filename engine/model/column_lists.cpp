@@ -38,6 +38,10 @@ ColumnLists::ColumnLists(Model& model, const Schema& schema) : model_(model), sp
     claim(*column);
   }
   if (spec_.weight != nullptr) claim(*spec_.weight);
+  if (!spec_.sequence_column().empty()) {
+    expand(spec_.sequence->columns[0]);  // it must exist
+    claimed_.insert(spec_.sequence_column());
+  }
 }
 
 void ColumnLists::claim(const dsl::Expression& item) {

@@ -126,11 +126,16 @@ std::string describe(const Option& option) {
 }
 
 void check_fixed(const Parameter& parameter, const Constant& value) {
+  if (parameter.shape == Shape::named) {
+    if (value.type != Type::map) refuse(parameter, "must be a map", "write it as {\"name\": 0.4, \"other\": 0.6}");
+    for (const Constant& item : value.items) check_number(parameter, item);
+    return;
+  }
   // A map names the levels of a column of counts, and one number stands for each of a vector's.
   if ((parameter.shape == Shape::scalar && value.type != Type::map) ||
       (parameter.shape == Shape::per_column && is_elementwise(parameter.domain) && value.type == Type::number)) {
     check_number(parameter, value);
-  } else if (parameter.shape != Shape::square) {
+  } else if (!is_matrix(parameter)) {
     check_vector(parameter, value);
   } else {
     const auto is_row = [&](const Constant& row) {
@@ -146,7 +151,13 @@ void check_fixed(const Parameter& parameter, const Constant& value) {
 std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& value,
                                   const std::vector<ColumnInfo>& columns) {
   if (value.type == Type::number) return std::vector<double>(size_of(parameter, columns), value.number);
-  const bool by_level = parameter.shape == Shape::per_level || columns[0].kind == Kind::counts;
+  if (parameter.shape == Shape::named) {
+    std::vector<double> numbers;
+    std::ranges::transform(value.items, std::back_inserter(numbers), &Constant::number);
+    return numbers;
+  }
+  const bool by_level =
+      parameter.shape == Shape::per_level || parameter.shape == Shape::level_pairs || columns[0].kind == Kind::counts;
   if (parameter.shape == Shape::scalar && !by_level) refuse(parameter, "must be a number");
   const std::vector<std::string> names = term_names(parameter, columns);
   // A level that a map of probabilities leaves out is impossible.
@@ -162,7 +173,7 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
   std::vector<double> numbers;
   std::vector<std::string> keys;
   for (const Constant& item : value.items) {
-    if (parameter.shape != Shape::square) numbers.push_back(item.number);
+    if (!is_matrix(parameter)) numbers.push_back(item.number);
     std::ranges::transform(item.items, std::back_inserter(numbers), &Constant::number);
     keys.push_back(item.key);
   }
@@ -178,7 +189,9 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
 }
 
 std::vector<std::string> term_names(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
-  if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels;
+  if (parameter.shape == Shape::opaque || parameter.shape == Shape::named) return {};
+  if (parameter.shape == Shape::per_level || parameter.shape == Shape::level_pairs || columns[0].kind == Kind::counts)
+    return columns[0].levels;
   std::vector<std::string> names;
   if (parameter.shape == Shape::between_levels) {
     for (std::size_t k = 1; k < columns[0].levels.size(); ++k)
@@ -190,7 +203,8 @@ std::vector<std::string> term_names(const Parameter& parameter, const std::vecto
 }
 
 std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns) {
-  if (parameter.shape == Shape::opaque) return 0;
+  if (parameter.shape == Shape::opaque || parameter.shape == Shape::named) return 0;
+  if (parameter.shape == Shape::level_pairs) return columns[0].levels.size() * columns[0].levels.size();
   if (parameter.shape == Shape::between_levels) return std::max<std::size_t>(columns[0].levels.size(), 1) - 1;
   if (parameter.shape == Shape::per_level || columns[0].kind == Kind::counts) return columns[0].levels.size();
   return parameter.shape == Shape::square   ? columns.size() * columns.size()

@@ -28,6 +28,18 @@ std::vector<double> fixed_numbers(const Parameter& parameter, const Constant& va
 /// What a parameter's numbers belong to: levels or columns. Empty for a single number.
 std::vector<std::string> term_names(const Parameter& parameter, const std::vector<ColumnInfo>& columns);
 
+inline bool is_matrix(const Parameter& parameter) {
+  return parameter.shape == Shape::square || parameter.shape == Shape::level_pairs;
+}
+/// Whether the density alone knows how many numbers it has.
+inline bool is_self_sized(const Parameter& parameter) {
+  return parameter.shape == Shape::opaque || parameter.shape == Shape::named;
+}
+/// How many of a parameter's `size` numbers lie in its domain together: a row, where each row is a simplex.
+inline std::size_t part_size(const Parameter& parameter, std::size_t size) {
+  return parameter.shape == Shape::level_pairs && parameter.domain == simplex ? std::lround(std::sqrt(size)) : size;
+}
+
 /// How many numbers a parameter has at one level.
 std::size_t size_of(const Parameter& parameter, const std::vector<ColumnInfo>& columns);
 

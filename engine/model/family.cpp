@@ -53,7 +53,7 @@ class Converted final : public Tabulated, public Indirect {
 }  // namespace
 
 std::optional<Family> outline_family(const Line& line) {
-  if (line.predictors.size() > 1 || (!line.predictors.empty() && !line.syntax->parents.empty()) ||
+  if (line.predictors.size() > 1 || line.grows() || (!line.predictors.empty() && !line.syntax->parents.empty()) ||
       std::ranges::any_of(line.written_priors(), &PriorSpec::learns)) {
     return std::nullopt;
   }

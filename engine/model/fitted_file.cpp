@@ -85,6 +85,8 @@ Json factor_json(const Model& model, const Factor& factor) {
     const char* name = factor.line->parameters()[p].name;
     if (factor.values[p].role != Role::fixed && !factor.line->formulas[p])
       json["parameters"][name] = numbers_json(factor.values[p].numbers, name);
+    if (factor.values[p].role != Role::fixed && !factor.values[p].names.empty())
+      json["names"][name] = factor.values[p].names;
   }
   for (const std::vector<State>& states : factor.predictors)
     std::ranges::transform(states, std::back_inserter(json["predictors"].emplace_back(Json::array())), state_json);
@@ -116,6 +118,11 @@ void read_learned(const Json& json, const std::string& what, Factor& factor) {
     const Parameter& parameter = factor.line->parameters()[p];
     if (value.role == Role::fixed || factor.line->formulas[p]) continue;
     std::vector<double> numbers = numbers_of(json.at("parameters").at(parameter.name));
+    if (parameter.shape == Shape::named) {
+      value.names = json.at("names").at(parameter.name).get<std::vector<std::string>>();
+      value.size = value.names.size();
+      value.numbers.resize(value.size * (value.role == Role::learned ? factor.layout.levels : 1));
+    }
     const Domain domain = parameter.domain == unit ? simplex : parameter.domain;
     require((parameter.shape == Shape::opaque || numbers.size() == value.numbers.size()) &&
                 std::ranges::all_of(numbers, [&](double x) { return contains(domain, x); }),

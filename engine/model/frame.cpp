@@ -11,6 +11,7 @@
 #include "data/text.hpp"
 #include "dsl/suggest.hpp"
 #include "model/formula.hpp"
+#include "model/sequences.hpp"
 
 namespace gdm {
 namespace {
@@ -52,8 +53,11 @@ void note_unseen_levels(const Variable& variable, const Column& found, const Col
                             dsl::list_names(unseen, 5)));
 }
 
-/// The variables that the factors and the weights need, and those that they are computed from.
-std::vector<bool> needed_variables(const Model& model, const std::set<int>& hidden, bool weighted) {
+/// The variables that the factors and the weights need, and those that they are computed from. A lag of a hidden
+/// variable needs it all the same, if the table has it.
+std::vector<bool> needed_variables(const Model& model, const Dataset& data, const std::set<int>& hidden,
+                                   bool weighted) {
+  std::vector<bool> lagged(model.variables.size());
   std::vector<bool> needed(model.variables.size());
   for (const Factor& factor : model.factors) {
     for (const auto* ids : {&factor.children, &factor.parents, &factor.inputs}) {
@@ -63,9 +67,14 @@ std::vector<bool> needed_variables(const Model& model, const std::set<int>& hidd
   if (weighted) needed[model.weight] = true;
   for (auto id = static_cast<int>(needed.size()); id-- > 0;) {
     const Variable& variable = model.variables[id];
-    needed[id] = needed[id] && !hidden.contains(id) && variable.origin != Variable::Origin::latent;
+    const bool is_there = variable.origin == Variable::Origin::derived || data.has(variable.info.name);
+    needed[id] =
+        needed[id] && (!hidden.contains(id) || (lagged[id] && is_there)) && variable.origin != Variable::Origin::latent;
     if (!needed[id] || variable.origin != Variable::Origin::derived) continue;
-    for (const int input : model.derivations[variable.derivation].inputs) needed[input] = true;
+    for (const int input : model.derivations[variable.derivation].inputs) {
+      needed[input] = true;
+      lagged[input] = lagged[input] || lagged[id] || model.derivations[variable.derivation].shift() > 0;
+    }
   }
   return needed;
 }
@@ -90,6 +99,11 @@ void bind(const Model& model, Derivation& derivation) {
 }
 
 void derive(const Model& model, const Derivation& derivation, Frame& frame, std::vector<std::int64_t>* undefined) {
+  if (const std::int64_t shift = derivation.shift(); shift != 0) {
+    frame.columns[derivation.outputs[0]] =
+        shifted(frame, *frame.columns[derivation.inputs[0]], model.variables[derivation.outputs[0]].info, shift);
+    return;
+  }
   std::vector<std::vector<std::int64_t>> by_block(undefined != nullptr ? frame.blocks() : 0);
   std::vector<std::shared_ptr<Column>> columns;
   for (const int output : derivation.outputs)
@@ -131,7 +145,7 @@ void derive_inputs(const Model& model, std::set<int> changed, Frame& frame, std:
       return model.variables[id].modelled || model.variables[id].parent || id == model.weight;
     };
     if (std::ranges::none_of(derivation.inputs, [&](int id) { return changed.contains(id); }) ||
-        std::ranges::any_of(derivation.outputs, stands_alone))
+        std::ranges::any_of(derivation.outputs, stands_alone) || derivation.shift() != 0)
       continue;
     derive(model, derivation, frame, undefined);
     changed.insert(derivation.outputs.begin(), derivation.outputs.end());
@@ -209,7 +223,9 @@ void note_missing_cells(const Model& model, const Frame& frame, const std::set<i
     const bool is_inferred = !variable.parent && std::ranges::any_of(model.origins(id), [&](int origin) {
       return model.variables[origin].modelled;
     });
-    if (is_inferred && !variable.modelled) continue;
+    const bool is_lag =
+        variable.origin == Variable::Origin::derived && model.derivations[variable.derivation].shift() != 0;
+    if ((is_inferred && !variable.modelled) || is_lag) continue;
     const char* treatment =
         variable.modelled                    ? "are summed out"
         : offsets.contains(id)               ? "of an offset or a parameter's column take the training mean"
@@ -239,8 +255,9 @@ Frame gather_rows(const Frame& frame, std::span<const std::int64_t> rows) {
   Frame result = frame;
   result.rows = std::ssize(rows);
   const auto origins = std::make_shared<std::vector<std::int64_t>>(rows.begin(), rows.end());
-  for (std::int64_t& row : *origins) row = frame.origins ? (*frame.origins)[row] : row;
+  for (std::int64_t& row : *origins) row = frame.origins && row != no_row ? (*frame.origins)[row] : row;
   result.origins = origins;
+  result.starts = nullptr;
   tbb::parallel_for_each(result.columns, [&](ColumnPtr& column) {
     column = column->missing < column->rows ? gather_rows(*column, rows) : empty_column(column->info, result.rows);
   });
@@ -260,7 +277,7 @@ Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden,
   if (weighted) frame.weights = data.weights();
   weighted = weighted && model.weight >= 0 &&
              std::ranges::all_of(model.names(model.sources(model.weight)), [&](auto& name) { return data.has(name); });
-  const std::vector<bool> needed = needed_variables(model, hidden, weighted);
+  const std::vector<bool> needed = needed_variables(model, data, hidden, weighted);
   std::vector<Dataset::Request> requests;
   std::set<int> unread;
   for (int id = 0; id < std::ssize(needed); ++id) {
@@ -273,11 +290,18 @@ Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden,
     }
     requests.push_back({.name = info.name, .kind = info.kind});
   }
+  if (const std::string name = model.spec->sequence_column(); !name.empty()) {
+    if (!data.has(name))
+      throw Error(
+          fmt::format("{}: the model needs the column '{}' to tell the sequences apart; add it", data.name(), name));
+    requests.push_back({.name = name, .kind = Kind::category});
+  }
   data.load(requests);
 
   frame.rows = data.rows();
   frame.data = &data;
   frame.columns.resize(model.variables.size());
+  find_sequences(model, frame);
   for (int id = 0; id < std::ssize(needed); ++id) {
     const Variable& variable = model.variables[id];
     if (!needed[id]) {
@@ -299,6 +323,14 @@ Frame read_frame(const Model& model, Dataset& data, const std::set<int>& hidden,
   for (int id = 0; id < std::ssize(needed); ++id) {
     if (needed[id]) fill_empty_level(model.variables[id], frame.columns[id]);
   }
+  std::set<int> lagged;
+  std::ranges::copy_if(hidden, std::inserter(lagged, lagged.end()), [&](int id) { return needed[id]; });
+  for (const int id : lagged)
+    reporter.note(fmt::format("earlier rows' cells of '{}' are used, through its lags", model.variables[id].info.name));
+  frame = without(std::move(frame), lagged);
+  derive_inputs(model, lagged, frame);
+  unread.insert(lagged.begin(), lagged.end());
+  spread_over_sequences(model, frame);
   check_parameter_columns(model, frame, unread);
   note_missing_cells(model, frame, unread, reporter);
   return frame;

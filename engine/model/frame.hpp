@@ -12,10 +12,17 @@ struct Frame : Table {
   const Dataset* data = nullptr;                             // null for rows that no file holds
   std::shared_ptr<const std::vector<std::int64_t>> origins;  // the rows of `data`, if they are not these
   double temperature = 1;                                    // inference over these rows divides the log-factors by it
+  std::shared_ptr<const std::vector<std::int64_t>> starts;   // of the sequences, then `rows`; null: each row is one
+  bool filters = false;                                      // inference over these rows looks only at the past
 
+  /// The first row, from `row` on, that starts a sequence; or `rows`.
+  [[nodiscard]] std::int64_t sequence_start(std::int64_t row) const {
+    return starts ? *std::lower_bound(starts->begin(), starts->end() - 1, row) : std::min(row, rows);
+  }
   /// "file:line", for a message.
   [[nodiscard]] std::string place(std::int64_t row) const {
-    if (origins) row = (*origins)[row];
+    while (origins && row > 0 && (*origins)[row] == no_row) --row;
+    if (origins) row = std::max<std::int64_t>((*origins)[row], 0);
     return data != nullptr ? data->place(row) : "row " + std::to_string(row + 1);
   }
   [[nodiscard]] double weight(std::int64_t row) const { return weights ? weights->number(row) : 1; }

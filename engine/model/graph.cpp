@@ -27,6 +27,7 @@ class GraphBuilder {
       require_kind(model_.weight, Kind::number, spec_.weight->span, "a weight must be a number");
     }
     check_roles();
+    for (const Factor& factor : model_.factors) check_along_sequences(factor);
     sort_variables();
   }
 
@@ -44,20 +45,23 @@ class GraphBuilder {
 
   void add_factors(const Line& line) {
     const Named<Density>& density = line.density.plugin;
-    const Kind kind = is_categorical(density->support()) ? Kind::category : Kind::number;
+    const Domain support = density->support();
+    const Kind kind = is_categorical(support) ? Kind::category : support == any_text ? Kind::text : Kind::number;
     Factor factor;
     factor.line = &line;
     std::vector<int> children;
     std::set<int> seen;
     for (const dsl::Expression& column : line.syntax->columns) {
-      for (const int child : resolver_.resolve(column, kind)) {
-        if (!is_counts(child) || !density->takes_counts()) {
+      for (const int child : resolver_.resolve(column, support == any_domain ? std::nullopt : std::optional(kind))) {
+        const bool is_allowed = support == any_domain && model_.variables[child].info.kind == Kind::category;
+        if (!is_allowed && (!is_counts(child) || !density->takes_counts())) {
           require_kind(child, kind, column.span, fmt::format("'{}' needs {}", density.name(), describe(kind)));
         }
         if (!seen.insert(child).second)
           spec_.fail(column.span, fmt::format("'{}' is listed twice", name(child)), "remove one");
         children.push_back(child);
         model_.variables[child].modelled = true;
+        model_.variables[child].per_sequence = line.is_per_sequence();
       }
     }
     for (const dsl::Expression& parent : line.syntax->parents) add_parent(factor, parent);
@@ -167,8 +171,11 @@ class GraphBuilder {
         predictor < std::ssize(factor.input_ends)
             ? factor.line->predictors[predictor].call.syntax->span
             : factor.line->offsets[place + factor.offsets().size() - factor.inputs.size()].syntax->span;
-    for (const int source : model_.sources(input)) {
+    for (const int source : model_.origins(input)) {
       for (const int child : factor.children) {
+        if (source == child)
+          spec_.fail(span, fmt::format("'{}' cannot be predicted from itself", name(source)),
+                     "remove it from the inputs");
         if (std::ranges::count(model_.names(model_.sources(child)), name(source)) == 0 ||
             model_.sources(child).size() > 1)
           continue;
@@ -189,6 +196,35 @@ class GraphBuilder {
                      : fmt::format("'{}' is {} here, but not on its own line", name(id), describe(origin.info.kind)),
                  origin.modelled ? "remove that line, or this input" : "read it in the same way in both");
     }
+  }
+
+  void check_along_sequences(const Factor& factor) const {
+    const Line& line = *factor.line;
+    const int child = factor.children[0];
+    const dsl::Span span = line.syntax->span;
+    if (line.is_per_sequence() != model_.variables[child].per_sequence)
+      spec_.fail(span, fmt::format("only some of the lines for '{}' say 'per sequence'", name(child)),
+                 "add it to all of them");
+    for (const int parent : factor.parents) {
+      if (!line.is_per_sequence() || model_.variables[parent].per_sequence || !model_.variables[parent].modelled)
+        continue;
+      spec_.fail(span,
+                 fmt::format("'{}' is drawn once for each sequence, but its parent '{}' for each row", name(child),
+                             name(parent)),
+                 "declare that per sequence too");
+    }
+    if (line.chain() != nullptr && (!factor.conditions.empty() || model_.factors_of(child).size() > 1))
+      spec_.fail(span, fmt::format("a chain cannot share '{}' with lines for single levels", name(child)),
+                 "give it one line");
+    if (line.is_field() && model_.variables[child].parent)
+      spec_.fail(
+          span,
+          fmt::format("'{}' is predicted by '{}', so it cannot be a parent", name(child), factor.density().name()),
+          "make its children inputs instead");
+    const auto is_latent = [&](int id) { return model_.variables[id].origin == Variable::Origin::latent; };
+    if (line.grows() && (line.is_latent() || std::ranges::any_of(factor.parents, is_latent)))
+      spec_.fail(span, "a predictor that grows by itself cannot learn from latent levels",
+                 "use one that learns from gradients, such as linear");
   }
 
   /// For each variable with a line, its parents and the variables with a line that its inputs follow from.

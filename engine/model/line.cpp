@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <gdm/growing.hpp>
+
 #include "model/constants.hpp"
 
 namespace gdm {
@@ -22,14 +24,17 @@ class LineChecker {
       : source_(source), registry_(registry), calls_(source, registry) {
     line.syntax = &statement;
     std::vector<Option> extra;
-    if (line.is_latent())
+    if (statement.kind != dsl::Statement::Kind::factor)
       extra.push_back({.name = "levels", .type = Option::Type::whole, .summary = {}, .lowest = 1, .highest = 1e4});
-    line.density = calls_.check<Density>(*statement.value, PluginKind::density, extra);
+    line.density = density_of(*statement.value, extra);
+    line.as_chain = line.density.plugin.as<Chain>();
     if (line.is_latent() && !is_categorical(line.density.plugin->support()))
       source_.fail(statement.value->head, "a latent variable must be a category", "write categorical(levels = 2)");
     check_fixed_values(source_, line.density);
     for (int p = 0; p < std::ssize(line.parameters()); ++p) check_parameter(p);
-    if ((line.is_regression() || !line.written_priors().empty()) && !line.lack_of_gradients().empty()) {
+    if (line.chain() != nullptr) check_chain();
+    if ((line.is_regression() || !line.written_priors().empty()) && !line.is_field() &&
+        !line.lack_of_gradients().empty()) {
       source_.fail(statement.value->head,
                    fmt::format("'{}' {}, so its parameters take neither priors nor predictors",
                                line.density.plugin.name(), line.lack_of_gradients()),
@@ -40,6 +45,40 @@ class LineChecker {
   Line line;
 
  private:
+  /// A predictor that stands alone gives the first parameter of a density that it names.
+  [[nodiscard]] Call<Density> density_of(const dsl::Expression& written, const std::vector<Option>& extra) const {
+    const Registry::Entry* predictor =
+        calls(written, PluginKind::density) ? nullptr : registry_.find(PluginKind::predictor, written.text);
+    const Registry::Entry* density =
+        predictor != nullptr ? registry_.find(PluginKind::density, Named<Predictor>(*predictor)->density()) : nullptr;
+    if (density == nullptr) return calls_.check<Density>(written, PluginKind::density, extra);
+    Call<Density> call{{}, Named<Density>(*density)};
+    call.syntax = &written;
+    call.parameters.resize(density->description.parameters.size());
+    call.parameters.at(0).formula = &written;
+    return call;
+  }
+
+  void check_chain() const {
+    const dsl::Span head = line.density.syntax->head;
+    const std::string& name = line.density.plugin.name();
+    if (line.is_per_sequence())
+      source_.fail(head, fmt::format("'{}' runs along a sequence, so it cannot be drawn once for each", name),
+                   "remove 'per sequence'");
+    if (!line.is_field() && line.is_regression())
+      source_.fail(head, fmt::format("the parameters of '{}' cannot follow from columns", name),
+                   "give it parents instead");
+    if (!line.is_field()) return;
+    if (line.predictors.size() != 1 || !line.offsets.empty() || line.formulas[0]->link.plugin != nullptr ||
+        line.formulas[0]->constant != 0 || line.grows())
+      source_.fail(head,
+                   fmt::format("'{}' needs one predictor that learns from gradients, and nothing beside it", name),
+                   fmt::format("write {}(linear(word))", name));
+    if (!line.syntax->parents.empty() || line.is_latent())
+      source_.fail(head, fmt::format("'{}' is for a column without parents", name),
+                   "make them inputs of its predictor");
+  }
+
   void check_parameter(int p) {
     const Parameter& parameter = line.parameters()[p];
     const Argument& argument = line.density.parameters[p];
@@ -65,7 +104,8 @@ class LineChecker {
 
   FormulaSpec formula(int p, const dsl::Expression& written) {
     const Parameter& parameter = line.parameters()[p];
-    if (parameter.domain == covariance || parameter.domain == increasing) {
+    if (parameter.domain == covariance || parameter.domain == increasing || parameter.shape == Shape::level_pairs ||
+        parameter.shape == Shape::named) {
       source_.fail(written.span,
                    fmt::format("'{}' must be {}, which no link gives", parameter.name, describe(parameter.domain)),
                    "give it a value, or remove this argument to learn it");
@@ -96,11 +136,12 @@ class LineChecker {
     const std::span predictors = std::span(line.predictors).subspan(first);
     share_intercept(parameter, predictors);
     for (const PredictorSpec& predictor : predictors) {
-      if (predictor.call.plugin->range() == real) continue;
+      const bool adapts = predictor.call.plugin->range() == any_domain;
+      if (predictor.call.plugin->range() == real || (adapts && predictor.call.syntax != &written)) continue;
       if (predictor.call.syntax != &written)
         source_.fail(predictor.call.syntax->head,
                      fmt::format("'{}' takes no link, and cannot be part of a sum", predictor.call.plugin.name()));
-      result.range = predictor.call.plugin->range();
+      result.range = adapts ? parameter.domain : predictor.call.plugin->range();
     }
     if (has_link) result.range = result.link->range();
     if (!lies_within(result.range, parameter.domain)) fail_range(parameter, result.range, written, sum);
@@ -207,6 +248,11 @@ bool PredictorSpec::fixes(const Term& term) const {
                    std::ranges::count(fixed->items, term.name, &Constant::key) > 0);
 }
 
+bool Line::grows() const {
+  return std::ranges::any_of(
+      predictors, [](const PredictorSpec& predictor) { return predictor.call.plugin.as<Growing>() != nullptr; });
+}
+
 bool Line::is_regression() const {
   return std::ranges::any_of(formulas, [](const auto& formula) { return formula.has_value(); });
 }
@@ -215,6 +261,7 @@ std::string_view Line::first_learned() const {
   const auto is_fixed = [](const Argument& argument) { return argument.fixed.has_value(); };
   for (int p = 0; p < std::ssize(formulas); ++p) {
     const auto learns_weights = [&](const PredictorSpec& predictor) {
+      if (predictor.parameter == p && predictor.call.parameters.empty()) return true;
       const auto& own = predictor.call.plugin.description.parameters;
       for (std::size_t q = 0; q < own.size() && predictor.parameter == p; ++q) {
         if (!is_fixed(predictor.call.parameters[q]) &&

@@ -2,6 +2,8 @@
 
 // What one `~` line says about each parameter of its density.
 
+#include <gdm/sequence.hpp>
+
 #include "model/prior_spec.hpp"
 
 namespace gdm {
@@ -38,9 +40,20 @@ struct Line {
   std::vector<std::optional<FormulaSpec>> formulas;  // by parameter
   std::vector<PredictorSpec> predictors;
   std::vector<OffsetSpec> offsets;
+  const Chain* as_chain = nullptr;
 
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return density.plugin.description.parameters; }
-  [[nodiscard]] bool is_latent() const { return syntax->kind == dsl::Statement::Kind::latent; }
+  [[nodiscard]] bool is_per_sequence() const { return syntax->kind == dsl::Statement::Kind::per_sequence; }
+  [[nodiscard]] bool is_latent() const {
+    return syntax->kind == dsl::Statement::Kind::latent ||
+           (is_per_sequence() && density.options.find("levels") != nullptr);
+  }
+  /// Null unless its density depends on the row before.
+  [[nodiscard]] const Chain* chain() const { return as_chain; }
+  /// Whether it is a chain that is normalised over its sequence.
+  [[nodiscard]] bool is_field() const { return as_chain != nullptr && !as_chain->is_normalised(); }
+  /// Whether any of its predictors grows by itself.
+  [[nodiscard]] bool grows() const;
   [[nodiscard]] bool is_regression() const;
   /// Whether anything in it is left to a fit.
   [[nodiscard]] bool learns() const { return !first_learned().empty(); }

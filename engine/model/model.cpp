@@ -16,7 +16,8 @@ std::vector<int> roots(const Model& model, int variable, bool stop_at_lines) {
   std::vector<int> result;
   for (std::set<int, std::greater<>> pending = {variable}; !pending.empty(); pending.erase(pending.begin())) {
     const Variable& next = model.variables[*pending.begin()];
-    if (next.origin == Variable::Origin::derived && !(stop_at_lines && next.modelled)) {
+    if (next.origin == Variable::Origin::derived &&
+        !(stop_at_lines && (next.modelled || model.derivations[next.derivation].shift() != 0))) {
       const std::vector<int>& inputs = model.derivations[next.derivation].inputs;
       pending.insert(inputs.begin(), inputs.end());
     } else {
@@ -27,6 +28,17 @@ std::vector<int> roots(const Model& model, int variable, bool stop_at_lines) {
 }
 
 }  // namespace
+
+std::int64_t Derivation::shift() const {
+  const auto* shifting = feature != nullptr ? feature->plugin.as<Shifting>() : nullptr;
+  return shifting != nullptr ? shifting->shift(feature->options) : 0;
+}
+
+bool Model::ties_rows() const {
+  return spec->sequence != nullptr && std::ranges::any_of(spec->lines, [](const Line& line) {
+           return line.chain() != nullptr || line.is_per_sequence();
+         });
+}
 
 std::vector<int> Variable::shown_order() const {
   std::vector<int> codes(info.levels.size());
@@ -89,8 +101,12 @@ std::vector<int> Model::inputs() const {
 }
 
 std::vector<int> Model::needs(int input) const {
-  std::vector<int> ids = variables[input].parent ? sources(input) : origins(input);
-  std::erase_if(ids, [&](int id) { return variables[id].modelled && !variables[input].parent; });
+  const auto is_shifted = [&](int id) {
+    return variables[id].origin == Variable::Origin::derived && derivations[variables[id].derivation].shift() != 0;
+  };
+  const bool shifts = std::ranges::any_of(origins(input), is_shifted);
+  std::vector<int> ids = variables[input].parent || shifts ? sources(input) : origins(input);
+  std::erase_if(ids, [&](int id) { return variables[id].modelled && (shifts || !variables[input].parent); });
   return ids;
 }
 

@@ -22,6 +22,7 @@ struct Variable {
   int derivation = -1;
   bool modelled = false;  // it stands left of a `~`
   bool parent = false;
+  bool per_sequence = false;
   /// `info.levels` starts as the levels that the model names. If `closed`, training adds none and keeps their order.
   bool closed = false;
   std::vector<std::string> compared;  // the texts that formulas compare it with
@@ -43,7 +44,10 @@ struct Derivation {
   std::vector<int> inputs;                 // of a formula: its operands that are columns, from left to right
   std::vector<int> outputs;
   State state;
-  std::shared_ptr<const Transform> transform;
+  std::shared_ptr<const Transform> transform;  // null if it shifts
+
+  /// How many rows back its output comes from; 0 for the same row.
+  [[nodiscard]] std::int64_t shift() const;
 };
 
 class RegressionDistribution;
@@ -127,6 +131,8 @@ struct Model {
   FitRecord record;
   std::shared_ptr<const Model> averaged;  // over the draws, if it has any
 
+  /// Whether it has a chain or a `per sequence` variable, so that a sequence's rows are not independent.
+  [[nodiscard]] bool ties_rows() const;
   /// The model that answers questions about rows.
   [[nodiscard]] const Model& predictive() const { return averaged ? *averaged : *this; }
   /// "sex=F, age=old", for one combination of a factor's parents.
@@ -148,7 +154,7 @@ struct Model {
   [[nodiscard]] std::optional<int> find(std::string_view name) const;
   /// The table's columns that a variable is computed from, or the variable itself.
   [[nodiscard]] std::vector<int> sources(int variable) const;
-  /// The same, but it stops at the variables that have a line.
+  /// The same, but it stops at the variables that have a line, and at those from other rows.
   [[nodiscard]] std::vector<int> origins(int variable) const;
 };
 

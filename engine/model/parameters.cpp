@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <gdm/insight.hpp>
+
 #include "model/constants.hpp"
 #include "model/regression.hpp"
 
@@ -18,6 +20,7 @@ class RowLister {
         if (factor.line->predictors[k].parameter == p) add_terms(k);
       }
     }
+    if (const auto* listing = dynamic_cast<const Listing*>(factor.distribution.get())) add_entries(*listing);
     for (const auto& [path, numbers] : factor.priors) {
       for (std::size_t i = 0; i < numbers.size(); ++i) {
         rows.push_back({.variable = columns_[0].name,
@@ -43,19 +46,37 @@ class RowLister {
     return by_level(value) ? model_.combination_name(factor_, factor_.combination(level)) : "";
   }
 
+  void add_entries(const Listing& listing) {
+    for (const int level : model_.shown_order(factor_)) {
+      for (Listing::Entry& entry : listing.entries(level)) {
+        rows.push_back({.variable = columns_[0].name,
+                        .given = model_.combination_name(factor_, factor_.combination(level)),
+                        .parameter = std::move(entry.parameter),
+                        .term = std::move(entry.term),
+                        .estimate = entry.estimate,
+                        .unknown = {}});
+      }
+    }
+  }
+
   void add_numbers(int p) {
     const Parameter& parameter = factor_.line->parameters()[p];
     const Value& value = factor_.values[p];
-    const std::vector<std::string> terms = term_names(parameter, columns_);
+    if (parameter.shape == Shape::opaque) return void(unknowns_ += value.numbers.size());
+    const std::vector<std::string> terms =
+        parameter.shape == Shape::named ? value.names : term_names(parameter, columns_);
+    const bool pairs = parameter.shape == Shape::level_pairs;
     const std::vector<int> order = model_.variables[factor_.children[0]].shown_order();
     for (const int level : levels_of(value)) {
       const std::string name = given(value, level);
       for (std::size_t place = 0; place < value.size; ++place) {
-        const std::size_t i = parameter.shape == Shape::per_level ? order[place] : place;
+        const std::size_t i = pairs ? order[place / terms.size()] * terms.size() + order[place % terms.size()]
+                              : parameter.shape == Shape::per_level ? order[place]
+                                                                    : place;
         rows.push_back(
             {.variable = columns_[i * columns_.size() / value.size].name,
              .given = name,
-             .parameter = parameter.name,
+             .parameter = parameter.name + (pairs ? '[' + terms[i / terms.size()] + ']' : ""),
              .term = terms.empty() ? "" : terms[i % terms.size()],
              .estimate = value.at(level)[i],
              .domain = parameter.domain,
@@ -84,7 +105,8 @@ class RowLister {
                                                 : '[' + outputs[term.output] + ']'),
              .term = std::move(term.name),
              .estimate = term.estimate,
-             .unknown = unknown});
+             .unknown = unknown,
+             .predictor = k});
       }
     }
     for (const int level : levels_of(value)) std::ranges::move(by_level[level], std::back_inserter(rows));

@@ -15,6 +15,7 @@ struct ParameterRow {
   /// Its place among the factor's unknowns, which are each parameter's learned numbers or terms in turn, and then
   /// those of its priors. None if it is fixed.
   std::optional<std::size_t> unknown;
+  int predictor = -1;  // of the line, whose term it is
 
   /// All that tells it from the model's other numbers: "height.mean[sex=F]".
   [[nodiscard]] std::string name() const;

@@ -127,7 +127,8 @@ Model average_over_draws(const Model& model) {
       averaged.variables.emplace_back(Variable{.info = {.name = "the posterior's draw", .kind = Kind::category},
                                                .origin = Variable::Origin::latent,
                                                .span = {},
-                                               .parent = true});
+                                               .parent = true,
+                                               .per_sequence = model.ties_rows()});
   for (int level = 1; level <= draws; ++level) draw.info.levels.push_back(std::to_string(level));
   draw.shares.assign(draws, 1.0 / draws);
   averaged.order.insert(averaged.order.begin(), id);

@@ -21,7 +21,7 @@ PredictorLayout predictor_layout(const Model& model, const Factor& factor, int p
   const Parameter& parameter = factor.line->parameters()[spec.parameter];
   PredictorLayout layout;
   layout.inputs = model.infos(factor.inputs_of(predictor));
-  layout.relative = parameter.domain == simplex;
+  layout.relative = parameter.domain == simplex || factor.line->is_field();
   layout.outputs = term_names(parameter, factor.layout.columns);
   if (layout.outputs.empty()) layout.outputs.emplace_back();
   layout.options = spec.call.options;
@@ -111,6 +111,13 @@ void RegressionDistribution::score(const Block& block, Groups groups, Panel scor
 }
 
 void RegressionDistribution::tabulate(const Block& block, Groups groups, Panel scores) const {
+  if (line_.is_field()) {  // the scores of the rows alone
+    thread_local PanelStore store;
+    const Panel own = store.reserve(outcomes_);
+    function(0, 0).evaluate(parameters_.inputs(block, 0), own);
+    for (int k = 0; k < outcomes_; ++k) add_rows(own[k], {.size = block.rows}, scores[k]);
+    return;
+  }
   const auto* response = dynamic_cast<const CategoricalResponse*>(response_);
   if (response == nullptr) {
     ask_rows(block, groups, [&](const Distribution& plain, const Block& own, Groups rows) {

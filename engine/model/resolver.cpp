@@ -105,7 +105,7 @@ std::vector<int> Resolver::let(const dsl::Statement& statement, std::optional<Ki
 std::vector<int> Resolver::feature(const dsl::Expression& item, std::optional<Kind> wanted) {
   const Call<Feature>& call = spec_.features.at(&item);
   const std::optional<Kind> reads = call.plugin->reads();
-  const std::vector<int> inputs = resolve(call.columns, reads);
+  const std::vector<int> inputs = resolve(call.columns, call.plugin.as<Shifting>() != nullptr ? wanted : reads);
   for (const int input : inputs) {
     const Variable& variable = model_.variables[input];
     if (variable.origin == Variable::Origin::latent) {

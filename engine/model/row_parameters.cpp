@@ -25,7 +25,7 @@ bool RowParameters::is_bent(int parameter) const {
   const std::optional<FormulaSpec>& formula = line_.formulas[parameter];
   const Domain domain = line_.parameters()[parameter].domain;
   return formula && (links_[parameter] != nullptr ||
-                     formula->range != (domain == nonnegative && !formula->direct ? positive : domain));
+                     (formula->range != domain && (formula->range != positive || domain != nonnegative)));
 }
 
 Block RowParameters::inputs(const Block& block, int predictor) const {

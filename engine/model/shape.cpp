@@ -139,6 +139,9 @@ void set_values(const Factor& written, Values& values, double& budget) {
     }
     value.numbers = argument.fixed ? fixed_numbers(parameter, *argument.fixed, written.layout.columns)
                                    : std::vector<double>(copies * value.size);
+    if (parameter.shape != Shape::named || !argument.fixed) continue;
+    std::ranges::transform(argument.fixed->items, std::back_inserter(value.names), &Constant::key);
+    value.size = value.names.size();
   }
 }
 
@@ -191,7 +194,8 @@ void shape_factors(Model& model) {
     factor.layout.columns = model.infos(factor.children);
     // What a density does by default under parents, such as smoothing, a written prior takes the place of.
     factor.layout.has_parents =
-        !factor.parents.empty() && factor.line->written_priors().empty() && !factor.is_regression();
+        (factor.line->chain() != nullptr ? !factor.line->is_latent() : !factor.parents.empty()) &&
+        factor.line->written_priors().empty() && !factor.is_regression();
     factor.layout.options = factor.line->density.options;
     check_levels(model, factor);
     pointing_at(source, factor.line->density, [&] { set_values(factor, factor.values, budget); });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "dsl/parse.hpp"
+#include "model/column_lists.hpp"
 
 namespace gdm {
 namespace {
@@ -20,6 +21,7 @@ class SpecChecker {
     switch (statement.kind) {
       case factor:
       case latent:
+      case per_sequence:
         add_line(statement);
         break;
       case let:
@@ -42,8 +44,10 @@ class SpecChecker {
                                                {{.name = "conditional", .type = Option::Type::boolean, .summary = {}}});
         break;
       case sequence:
-      case per_sequence:
-        spec_.fail(statement.span, "sequences are not supported yet");
+        if (spec_.sequence != nullptr) spec_.fail(statement.span, "a model has only one 'sequence' line", "remove one");
+        if (!statement.columns.empty() && !is_name(statement.columns[0]))
+          spec_.fail(statement.columns[0].span, "this must be one column of the table", "write its name alone");
+        spec_.sequence = &statement;
     }
   }
 
@@ -82,6 +86,18 @@ class SpecChecker {
 Spec::Spec(dsl::Source text, const Registry& registry) : program(dsl::parse(std::move(text))) {
   SpecChecker checker(*this, registry);
   for (const dsl::Statement& statement : program.statements) checker.check(statement);
+  const auto require_sequence = [&](dsl::Span span, std::string_view what) {
+    if (sequence == nullptr)
+      fail(span, fmt::format("'{}' needs to know the sequences", what),
+           "add the line 'sequence COLUMN', or 'sequence' alone if the whole table is one");
+  };
+  for (const Line& line : lines) {
+    if (line.chain() != nullptr) require_sequence(line.density.syntax->head, line.density.plugin.name());
+    if (line.is_per_sequence()) require_sequence(line.syntax->columns[0].span, "per sequence");
+  }
+  for (const auto& [syntax, call] : features) {
+    if (call.plugin.as<Shifting>() != nullptr) require_sequence(syntax->head, call.plugin.name());
+  }
   if (lines.empty()) fail({}, "the model has no '~' line", "start with one such as: species ~ categorical()");
 }
 

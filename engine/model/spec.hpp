@@ -23,6 +23,10 @@ struct Spec {
     program.source.fail(span, cause, remedy);
   }
 
+  /// The column that names each row's sequence; empty if the whole table is one, or there are none.
+  [[nodiscard]] std::string sequence_column() const {
+    return sequence != nullptr && !sequence->columns.empty() ? sequence->columns[0].text : "";
+  }
   /// Whether it is trained on the target given the rest, rather than on all its variables.
   [[nodiscard]] bool is_conditional() const { return method && method->options.number("conditional", 0) != 0; }
 
@@ -32,6 +36,7 @@ struct Spec {
   std::map<const dsl::Expression*, Call<Feature>> features;
   std::vector<const dsl::Expression*> ignored;
   const dsl::Expression* weight = nullptr;
+  const dsl::Statement* sequence = nullptr;
   std::optional<Call<Optimiser>> method;
 };
 

@@ -51,6 +51,8 @@ class Contrast {
 }  // namespace
 
 Table explain_rows(const Model& model, const Frame& frame, int target, Reporter& reporter) {
+  if (model.ties_rows())
+    throw Error("a row's log-odds depend on its whole sequence, so explain cannot share them among its columns");
   std::vector<int> variables = model.used();
   std::erase_if(variables,
                 [&](int id) { return id == target || model.variables[id].origin == Variable::Origin::latent; });

@@ -131,6 +131,13 @@ Metrics evaluate_rows(const Model& model, const Frame& frame, int target, const 
   });
   if (!metrics.log_loss) return metrics;
   if (is_class) metrics.classes = class_metrics(frame, actual, predicted, decision);
+  if (actual.info.kind == Kind::counts) {
+    const auto words = mean_of(frame, actual, [&](std::int64_t row) {
+      const Cells cells = actual.blocks[row / block_rows].from(static_cast<int>(row % block_rows));
+      return std::accumulate(cells.numbers + cells.starts[0], cells.numbers + cells.starts[1], 0.0);
+    });
+    if (words > 0) metrics.perplexity = std::exp(*metrics.log_loss / words.value_or(1));
+  }
   if (actual.info.kind != Kind::number) return metrics;
   const ColumnPtr mean = predict_number(model, blind, target, Detail::mean, silent).mean;
   const auto error = [&](std::int64_t row) {

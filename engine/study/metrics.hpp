@@ -33,6 +33,7 @@ struct Metrics {
   double log_likelihood = 0;
   std::optional<double> log_loss;  // none if no row has a target
   std::optional<ClassMetrics> classes;
+  std::optional<double> perplexity;  // for each word, where the target is a set of counts
   std::optional<double> rmse;
   std::optional<double> mae;
 };

@@ -5,6 +5,7 @@
 #include "data/numbers.hpp"
 #include "dsl/parse.hpp"
 #include "infer/answers.hpp"
+#include "model/constants.hpp"
 #include "model/posterior.hpp"
 #include "model/resolver.hpp"
 #include "train/fitter.hpp"
@@ -41,8 +42,10 @@ std::optional<Dataset> without_weightless_rows(const Model& model, const Dataset
 bool reports_likelihood(const Model& model, const Frame& frame) {
   constexpr double most_cells_after_closed_form = 2e6;
   const auto is_plain = [](const Line& line) {
-    return line.written_priors().empty() &&
-           std::ranges::count(line.parameters(), Shape::opaque, &Parameter::shape) == 0;
+    return line.written_priors().empty() && std::ranges::none_of(line.parameters(), is_self_sized) &&
+           !line.is_field() && std::ranges::all_of(line.predictors, [](const PredictorSpec& predictor) {
+             return predictor.call.plugin.as<Training>() != nullptr;
+           });
   };
   const auto& method = model.spec->method;
   const double cells = static_cast<double>(frame.rows) * static_cast<double>(model.variables.size());

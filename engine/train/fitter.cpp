@@ -5,6 +5,7 @@
 #include "data/stopwatch.hpp"
 #include "model/posterior.hpp"
 #include "train/exact_posterior.hpp"
+#include "train/holdout.hpp"
 #include "train/latents.hpp"
 #include "train/methods.hpp"
 #include "train/named_parameters.hpp"
@@ -22,7 +23,8 @@ class Unwatched final : public Monitor {
 
 class Fitter final : Alternating, Monitor {
  public:
-  Fitter(Model& model, Frame& frame, const Registry& registry, const FitOptions& options, Reporter& reporter)
+  Fitter(Model& model, Frame& frame, const Registry& registry, const FitOptions& options, Reporter& reporter,
+         bool only_checks = false)
       : model_(model),
         frame_(frame),
         methods_(*model.spec, registry),
@@ -32,7 +34,8 @@ class Fitter final : Alternating, Monitor {
         trainer_(model, frame,
                  {.earlier = options.update,
                   .stage = methods_.learned_scale().empty() ? Stage::mode : Stage::held,
-                  .seed = options.seed},
+                  .seed = options.seed,
+                  .only_checks = only_checks},
                  reporter) {
     if (model.spec->method) options_ = model.spec->method->options;
     restart(0);
@@ -51,16 +54,18 @@ class Fitter final : Alternating, Monitor {
     }
     if (choice_.route != Route::none) {
       model_.record.method = choice_.method.name();
+      model_.record.iterations = 0;
       follow_route();
       for (Factor& factor : model_.factors) factor.statistics.clear();
     } else if (model_.spec->method && frame_.rows > 0) {
-      reporter_.note(
-          fmt::format("the estimate has a closed form, so '{}' was not needed", model_.spec->method->plugin.name()));
+      const std::string cause = model_.record.method.empty() ? "the estimate has a closed form"
+                                                             : "'" + model_.record.method + "' learns by itself";
+      reporter_.note(fmt::format("{}, so '{}' was not needed", cause, model_.spec->method->plugin.name()));
     }
     if (!started_) start_hooks();
     model_.record.parameters = trainer_.whole_job().parameters;
     note_findings(model_, trainer_.findings(), reporter_);
-    note_termination(model_.record, reporter_);
+    note_termination(model_.record, choice_.route != Route::none, reporter_);
     for (const std::string& warning : posterior_warnings(model_)) reporter_.note(warning);
     if (given_.hooks != nullptr) given_.hooks->on_finish(state(trainer_.objective()));
   }
@@ -88,7 +93,13 @@ class Fitter final : Alternating, Monitor {
     if (!trainer_.hidden() && !trainer_.has_learners()) return;
     const auto optimise = [&] {
       if (is_final ? choice_.route == Route::alternate : trainer_.hidden()) return minimise(*this, is_final);
-      trainer_.descend(frame_, Likelihood::seen, [&](GradientObjective& objective) { minimise(objective, is_final); });
+      std::vector<Learner*> plain = trainer_.learners();
+      std::vector<Learner*> watched = plain;
+      std::erase_if(watched, [&](const Learner* learner) { return !is_final || learner->holdout() == 0; });
+      std::erase_if(plain, [&](const Learner* learner) { return is_final && learner->holdout() > 0; });
+      trainer_.descend(plain, frame_, Likelihood::seen,
+                       [&](GradientObjective& objective) { minimise(objective, is_final && watched.empty()); });
+      if (!watched.empty()) stop_early(watched);
     };
     optimise();
     const auto is_settled = [&] {
@@ -103,6 +114,28 @@ class Fitter final : Alternating, Monitor {
       optimise();
       if (is_final && is_settled()) trainer_.examine(true);
     }
+  }
+
+  void stop_early(const std::vector<Learner*>& learners) {
+    constexpr int patience = 10;
+    const std::optional<Holdout> parts = Holdout::split(model_, frame_, learners[0]->holdout(), given_.seed);
+    const Frame training = parts ? without_weightless(model_, parts->training) : frame_;
+    const Frame validation = parts ? without_weightless(model_, parts->validation) : frame_;
+    trainer_.descend(learners, training, Likelihood::seen, [&](GradientObjective& objective) {
+      GradientObjective judge(model_, validation, learners, {});
+      BestSoFar best(patience);
+      std::vector<double> best_theta;
+      const auto is_over = [&] {
+        if (best.take(judge.row_loss(objective.theta())))
+          best_theta.assign(objective.theta().begin(), objective.theta().end());
+        return best.is_over();
+      };
+      if (parts) is_over_ = is_over;
+      minimise(objective, true);
+      is_over_ = nullptr;
+      if (best.is_over()) model_.record.termination = Termination::converged;
+      if (model_.record.termination != Termination::stopped) std::ranges::copy(best_theta, objective.theta().begin());
+    });
   }
 
   void fit_jointly() {
@@ -227,7 +260,7 @@ class Fitter final : Alternating, Monitor {
   bool proceed(double objective) override {
     ++model_.record.iterations;
     reporter_.progress(fmt::format("fitting, iteration {}, objective {:.8g}", model_.record.iterations, objective), -1);
-    return given_.hooks == nullptr || given_.hooks->on_iteration(state(objective));
+    return (given_.hooks == nullptr || given_.hooks->on_iteration(state(objective))) && !(is_over_ && is_over_());
   }
   bool proceed_after_batch(double objective) override {
     return given_.hooks == nullptr || given_.hooks->on_batch(state(objective));
@@ -246,6 +279,7 @@ class Fitter final : Alternating, Monitor {
   Trainer trainer_;
   Methods::Choice choice_;
   Options options_;
+  std::function<bool()> is_over_;         // asked after each iteration, while rows are held out
   GradientObjective* current_ = nullptr;  // while the chosen method follows one
 };
 
@@ -257,7 +291,7 @@ void run_fit(Model& model, Frame frame, const Registry& registry, const FitOptio
 
 void check_method(Model& model, Frame frame, const Registry& registry) {
   Reporter silent;
-  Fitter(model, frame, registry, {}, silent);
+  Fitter(model, frame, registry, {}, silent, true);
 }
 
 }  // namespace gdm

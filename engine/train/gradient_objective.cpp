@@ -1,7 +1,5 @@
 #include "train/gradient_objective.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <numeric>
 
 namespace gdm {
@@ -50,6 +48,7 @@ Job GradientObjective::job() const {
           .largest_block = sides.empty() ? 0 : std::ranges::max(sides),
           .cheap_hessian = has_hessian(),
           .kinked = !kinks().empty(),
+          .rugged = !std::ranges::all_of(learners_, &Learner::is_linear),
           .seed = options_.seed};
 }
 
@@ -148,8 +147,15 @@ void GradientObjective::add_hessian_by_differences(std::span<const double> theta
   }
 }
 
-void GradientObjective::in_parallel(int count, const std::function<void(int)>& work) {
-  tbb::parallel_for(0, count, [&](int i) { isolated([&] { work(i); }); });
+double GradientObjective::row_loss(std::span<const double> theta) {
+  std::vector<double> values(layers_.size());
+  std::vector<RowLoss::Part> parts;
+  for (std::size_t i = 0; i < layers_.size(); theta = theta.subspan(layers_[i++].size()))
+    parts.push_back({learners_[i],
+                     layers_[i].z_of(theta.first(layers_[i].size())),
+                     {.value = values[i], .gradient = {}, .curvature = {}}});
+  const double value = loss_.add(parts, Order::value, false, {});
+  return std::accumulate(values.begin(), values.end(), value);
 }
 
 void GradientObjective::commit(std::span<const double> theta, Random* random, Model& into) const {

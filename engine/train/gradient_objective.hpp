@@ -24,9 +24,11 @@ class GradientObjective final : public Sampled {
   void evaluate_batch(std::span<const double> theta, std::int64_t first, std::int64_t count, Evaluation& out) override;
   [[nodiscard]] double row_weight() const override { return row_weight_; }
   [[nodiscard]] std::vector<Kink> kinks() const override;
-  void in_parallel(int count, const std::function<void(int)>& work) override;
+  void in_parallel(int count, const std::function<void(int)>& work) override { for_each_task(count, work); }
   void keep(Draws kept) override { draws = std::move(kept); }
 
+  /// The value without priors and penalties.
+  double row_loss(std::span<const double> theta);
   /// The Hessian of a lone regression at theta, with its residuals.
   Evaluation examine(std::vector<Residuals>& residuals);
   /// Writes the parameters at a theta into a model's factors, without binding them. `random` is as in `PriorLayer`.

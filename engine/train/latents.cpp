@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "infer/inference.hpp"
+#include "model/sequences.hpp"
 #include "train/clusters.hpp"
 
 namespace gdm {
@@ -121,8 +122,10 @@ class Guesser {
 bool levels_are_exchangeable(const Model& model, int latent) {
   return std::ranges::none_of(model.factors, [&](const Factor& factor) {
     const auto is_on_latent = [&](const auto& condition) { return condition.first == latent; };
-    return factor.children[0] == latent ? !learns(factor) || factor.density()->support() == binary
-                                        : std::ranges::any_of(factor.conditions, is_on_latent);
+    const auto is_fixed = [](const Value& value) { return value.role == Role::fixed; };
+    return factor.children[0] == latent
+               ? std::ranges::any_of(factor.values, is_fixed) || factor.density()->support() == binary
+               : std::ranges::any_of(factor.conditions, is_on_latent);
   });
 }
 
@@ -164,7 +167,16 @@ bool has_latents(const Model& model) { return std::ranges::any_of(model.variable
 
 Frame guess_latents(const Model& model, Frame frame, std::uint64_t seed, int attempt) {
   for (const int id : model.order) {
-    if (is_latent(model.variables[id])) frame.columns[id] = Guesser(model, frame, id, seed, attempt).guess();
+    if (!is_latent(model.variables[id])) continue;
+    frame.columns[id] = Guesser(model, frame, id, seed, attempt).guess();
+    if (!model.variables[id].per_sequence) continue;
+    std::vector<std::int64_t> rows;  // each sequence takes the guess for one of its rows
+    for (const Range sequence : sequences_of(frame)) {
+      const std::int64_t length = sequence.end - sequence.begin;
+      rows.insert(rows.end(), length,
+                  sequence.begin + static_cast<std::int64_t>(Random(seed + attempt, sequence.begin)() % length));
+    }
+    frame.columns[id] = gather_rows(*frame.columns[id], rows);
   }
   return frame;
 }

@@ -2,6 +2,7 @@
 
 // A factor whose estimate needs an optimiser, as a part of the objective. It knows the rows and nothing of priors.
 
+#include "data/passes.hpp"
 #include "model/frame.hpp"
 #include "train/space.hpp"
 
@@ -26,9 +27,13 @@ class LossSums {
  public:
   virtual ~LossSums() = default;
   virtual void add(const Block& block, Groups groups) = 0;
+  /// For a loss that is not a sum over rows: takes some whole sequences, in place of their blocks.
+  virtual void add_sequences(const Frame& /*frame*/, Range /*rows*/) {}
   virtual void merge(LossSums& later) = 0;
   /// Adds to `out`.
   virtual void collect(EvaluationPart out) = 0;
+
+  std::int64_t first_row = 0;  // of the frame, in the next block
 };
 
 /// Gives a weight that training had no row for, under its prior.
@@ -48,6 +53,9 @@ class Learner {
   /// As in `Smooth::blocks`. Without `has_hessian`, only `Order::diagonal` is ever asked for.
   [[nodiscard]] virtual std::vector<int> blocks(Order order) const = 0;
   [[nodiscard]] virtual bool has_hessian() const = 0;
+  /// Whether its predictors are linear in z, and the share of the rows that they ask to hold out.
+  [[nodiscard]] virtual bool is_linear() const { return true; }
+  [[nodiscard]] virtual double holdout() const { return 0; }
   /// `expected` is as in `Derivatives`. `z` outlives the result.
   [[nodiscard]] virtual MakeSums sums_at(std::span<const double> z, Order order, bool expected) const = 0;
   /// Adds the loss of what is made up: pseudo-counts and repairs.

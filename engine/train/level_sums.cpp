@@ -21,7 +21,7 @@ LevelSums::LevelSums(const RegressionLearner& learner, int level, std::span<cons
       rows_(*learner.rows_),
       level_(level),
       order_(order),
-      expected_(expected && predicts_one_parameter(learner.line_)),
+      expected_(expected && (predicts_one_parameter(learner.line_) || !learner.grown_.empty())),
       seconds_(order == Order::hessian    ? triangle_size(rows_.width())
                : order == Order::diagonal ? rows_.width()
                                           : 0),
@@ -49,7 +49,7 @@ LevelSums::Panels LevelSums::panels() const {
   return {all[0], all[1], part(0), part(1), part(2), part(3), part(4), part(5)};
 }
 
-void LevelSums::add(const Block& whole, const Group& group) {
+void LevelSums::add(const Block& whole, const Group& group, std::int64_t first_row) {
   std::vector<Cells> memory;
   const RowSpan span(whole, group, memory);
   const Block& block = span.block;
@@ -59,6 +59,10 @@ void LevelSums::add(const Block& whole, const Group& group) {
   for (int i = 0; i < group.size && (group.rows != nullptr || group.weights != nullptr); ++i)
     at.weights[group.row(i) - span.first] = group.weight(group.row(i));
 
+  for (Tape* tape : by_predictor_) {
+    if (auto* grown = learner_.grown_.empty() ? nullptr : dynamic_cast<GrownTape*>(tape))
+      grown->first_row = first_row + span.first;
+  }
   rows_.fill_constants(constants_, rows, at.coordinates);
   rows_.evaluate(
       block, [&](int k, const Block& inputs, Panel out) { by_predictor_[k]->forward(inputs, out); }, at.coordinates,

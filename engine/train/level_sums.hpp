@@ -13,7 +13,8 @@ class LevelSums {
   LevelSums(const RegressionLearner& learner, int level, std::span<const double> z, const Values& values, Order order,
             bool expected);
 
-  void add(const Block& whole, const Group& group);
+  /// `first_row` is the block's place in the frame.
+  void add(const Block& whole, const Group& group, std::int64_t first_row);
   void merge(LevelSums& later);
   /// `diagonal` is `diagonal_places` of the Hessian's blocks, if each level has one.
   void collect(EvaluationPart out, const std::vector<std::size_t>& diagonal);

@@ -75,6 +75,12 @@ Route Methods::route(const Named<Optimiser>& method, const Job& job, const Job& 
     return alternates ? Route::alternate : Route::none;
   }
   for (const Line& line : spec_.lines) {
+    if (line.grows() || line.is_field()) {
+      if (!method->gives_posterior() && !spec_.is_conditional()) continue;
+      reason = fmt::format("has a '{}'",
+                           line.is_field() ? line.density.plugin.name() : line.predictors[0].call.plugin.name());
+      return Route::none;
+    }
     if (!is_whole || !line.learns() || line.lack_of_gradients().empty()) continue;
     reason = fmt::format("has a '{}' that {}", line.density.plugin.name(), line.lack_of_gradients());
     return Route::none;

@@ -101,12 +101,12 @@ void note_findings(const Model& model, const std::vector<std::set<Finding>>& fin
   for (const auto& [words, names] : subjects) reporter.note(fmt::format("{}: {}", words, dsl::list_names(names)));
 }
 
-void note_termination(const FitRecord& record, Reporter& reporter) {
+void note_termination(const FitRecord& record, bool by_method, Reporter& reporter) {
   const std::string steps = counted(record.iterations, "iteration");
   if (record.termination == Termination::iteration_limit) {
     reporter.note(
-        fmt::format("the fit has not converged: it reached its limit of {}; raise it with fit {}(iterations = {})",
-                    steps, record.method, 10 * static_cast<std::int64_t>(record.iterations)));
+        fmt::format("the fit has not converged: it reached its limit of {}; raise it with {}{}(iterations = {})", steps,
+                    by_method ? "fit " : "", record.method, 10 * static_cast<std::int64_t>(record.iterations)));
   } else if (record.termination == Termination::stalled) {
     reporter.note(
         fmt::format("the fit has not converged: after {}, {} finds no step that improves it; the density may not be "

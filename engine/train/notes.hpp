@@ -10,7 +10,7 @@ namespace gdm {
 void note_findings(const Model& model, const std::vector<std::set<Finding>>& findings, Reporter& reporter);
 
 /// Says so if the fit did not converge.
-void note_termination(const FitRecord& record, Reporter& reporter);
+void note_termination(const FitRecord& record, bool by_method, Reporter& reporter);
 
 /// For a response that lacks a level, and for weights that `find_separation` found.
 void note_absent_levels(const Model& model, const Factor& factor, const RegressionLearner& learner, Reporter& reporter);

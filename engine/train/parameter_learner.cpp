@@ -237,23 +237,23 @@ class SlopedLearner final : public ValueLearner {
                   const std::vector<double>& weights, Order order, EvaluationPart out) const {
     for (int p = 0; p < std::ssize(values) && order >= Order::gradient; ++p) {
       for (int level = 0; level < levels_; ++level) {
-        const std::optional<std::size_t> place = free_.find(p, level);
-        if (!place) continue;
-        const Unknown& unknown = space.unknowns[*place];
         const bool is_first = level == 0 || values[p].role == Role::learned;
-        const std::span<const double> x = values[p].at(level);
-        if (is_first)
-          space.add_gradient(unknown, pull_back(unknown.domain, space.coordinates(unknown, z), slopes[p].at(level)), -1,
-                             out.gradient);
-        if (order < Order::diagonal) continue;
-        const double draws = unknown.domain != simplex ? weights[level]
-                             : is_first ? weighted_sum(x.data(), slopes[p].at(level).data(), static_cast<int>(x.size()))
-                                        : 0;
-        for (std::size_t i = 0; i < unknown.count; ++i) {
-          const double share = x.last(std::min(x.size(), unknown.count))[i];
-          out.curvature[unknown.first + i] +=
-              unknown.domain == simplex || unknown.domain == unit ? draws * share * (1 - share) + 1e-3 : draws;
-        }
+        free_.for_parts(space, p, level, [&](const Unknown& unknown, std::size_t first) {
+          const std::span<const double> x = values[p].at(level).subspan(first, unknown.size);
+          const std::span<const double> own = slopes[p].at(level).subspan(first, unknown.size);
+          if (is_first)
+            space.add_gradient(unknown, pull_back(unknown.domain, space.coordinates(unknown, z), own), -1,
+                               out.gradient);
+          if (order < Order::diagonal) return;
+          const double draws = unknown.domain != simplex ? weights[level]
+                               : is_first ? weighted_sum(x.data(), own.data(), static_cast<int>(x.size()))
+                                          : 0;
+          for (std::size_t i = 0; i < unknown.count; ++i) {
+            const double share = x.last(unknown.count)[i];
+            out.curvature[unknown.first + i] +=
+                unknown.domain == simplex || unknown.domain == unit ? draws * share * (1 - share) + 1e-3 : draws;
+          }
+        });
       }
     }
   }

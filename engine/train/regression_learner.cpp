@@ -4,6 +4,7 @@
 
 #include "model/coordinates.hpp"
 #include "model/regression.hpp"
+#include "train/chain_sums.hpp"
 #include "train/level_sums.hpp"
 
 namespace gdm {
@@ -32,7 +33,7 @@ class RegressionLearner::Sums final : public LossSums {
     for (const Group& group : groups) {
       if (group.size > 0)
         levels_.try_emplace(group.level, learner_, group.level, z_, values_, order_, expected_)
-            .first->second.add(block, group);
+            .first->second.add(block, group, first_row);
     }
   }
 
@@ -59,16 +60,19 @@ class RegressionLearner::Sums final : public LossSums {
   std::map<int, LevelSums> levels_;
 };
 
-RegressionLearner::RegressionLearner(Model& model, const Frame& frame, int index, std::set<int> separated,
+RegressionLearner::RegressionLearner(Model& model, const Frame& frame, int index, Setup setup,
                                      std::set<Finding>& findings)
     : Learner(index),
-      line_(*model.factors[index].line),
+      source_(model.factors[index]),
+      line_(*source_.line),
+      seed_(setup.seed),
       response_(model.factors[index].response()),
       levels_(model.factors[index].layout.levels),
-      separated_(std::move(separated)) {
+      separated_(std::move(setup.separated)) {
   Factor& source = model.factors[index];
   const RegressionStart start = start_regression(model, frame, source);
-  if (line_.learns() && line_.written_priors().size() < std::max<std::size_t>(2 * line_.predictors.size(), 1))
+  if (line_.learns() && !line_.grows() &&
+      line_.written_priors().size() < std::max<std::size_t>(2 * line_.predictors.size(), 1))
     absent_levels_ = start.absent_levels;
   for (const auto& [level, names] : absent_levels_) {
     if (!cuts()) separated_.insert(level);
@@ -105,7 +109,8 @@ PredictorLayout::Intercept RegressionLearner::intercept_of(int predictor) const 
   if (spec.has_intercept) return own;
   for (const PredictorSpec& other : line_.predictors) {
     if (other.parameter == spec.parameter && other.has_intercept)
-      return other.call.spans.contains("intercept") ? elsewhere : movable;
+      return other.call.spans.contains("intercept") || other.call.plugin.plugin != spec.call.plugin.plugin ? elsewhere
+                                                                                                           : movable;
   }
   const int p = cuts().value_or(0);
   return !line_.priors[p] && !rows_->is_bent(spec.parameter) && (levels_ == 1 || roles_[p] == roles_[spec.parameter])
@@ -126,6 +131,7 @@ void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int l
     layout.separated = separated_.contains(level);
     layout.intercept = intercept_of(k);
     layout.scale = scales_[p];
+    layout.seed = Random(seed_, pieces_.size())();
     double offsets = line_.formulas[p]->constant;
     for (std::size_t o = 0; o < source.offset_means.size(); ++o)
       offsets += line_.offsets[o].parameter == p ? line_.offsets[o].sign * source.offset_means[o] : 0;
@@ -133,16 +139,22 @@ void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int l
       if (!layout.relative)
         layout.start.push_back(std::isfinite(coordinate) ? rows_->sum_for(p, coordinate) - offsets : 0);
     }
-    if (absent_levels_.contains(level)) layout.start.clear();
+    if (absent_levels_.contains(level) || !spec.has_intercept) layout.start.clear();
 
     const auto* training = spec.call.plugin.as<Training>();
-    if (training == nullptr)
-      model.spec->fail(spec.call.syntax->head, "a predictor that does not learn from gradients is not supported yet");
+    const FrameRows::Filter filter = rows_of(model, frame, source, level);
     std::set<Finding> own;
-    std::shared_ptr<const Trainable> trainable = pointing_at(model.spec->program.source, spec.call, [&] {
-      return training->prepare(layout, FrameRows(frame, source.inputs_of(k), rows_of(model, frame, source, level)),
-                               own);
-    });
+    std::shared_ptr<const Trainable> trainable;
+    if (spec.call.plugin.as<Growing>() != nullptr) {
+      trainable = grown_.emplace_back(std::make_shared<GrownOutputs>(model, frame, source, k, layout, filter));
+    } else if (training != nullptr) {
+      trainable = pointing_at(model.spec->program.source, spec.call, [&] {
+        return training->prepare(layout, FrameRows(frame, source.inputs_of(k), filter), own);
+      });
+    } else {
+      model.spec->fail(spec.call.syntax->head, fmt::format("'{}' has no way to learn", spec.call.plugin.name()),
+                       "give its plugin Training or Growing");
+    }
     const int first_input = k > 0 ? source.input_ends[k - 1] : 0;
     for (Finding finding : own) {
       finding.column += first_input;
@@ -161,7 +173,8 @@ void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int l
     space.add_weights(trainable->weights(), spec.priors);
     std::vector<std::size_t> intercepts;
     for (std::size_t i = pieces_.back().first; i < space.z.size(); ++i) {
-      if (weights_[i].input < 0 && !spec.priors[weights_[i].parameter]) intercepts.push_back(i);
+      if (trainable->is_linear() && weights_[i].input < 0 && !spec.priors[weights_[i].parameter])
+        intercepts.push_back(i);
     }
     if (layout.relative && intercepts.size() == layout.outputs.size()) floating_.push_back(std::move(intercepts));
   }
@@ -178,6 +191,7 @@ void RegressionLearner::add_pieces(const Model& model, const Frame& frame, int l
   for (const Unknown& unknown : std::span(space.unknowns).subspan(first_unknown)) {
     for (std::size_t i = unknown.first; i < unknown.first + unknown.count && unknown.prior == nullptr; ++i) {
       const double spread = weights_[i].spread;
+      if (line_.is_field() && weights_[i].reach == 0) repairs_[i] = std::pow(line_.chain()->pair_sd(), -2);
       if (spread > 0 ? separated_.contains(level) : absent_levels_.contains(level))
         repairs_[i] = std::pow((spread > 0 ? spread : 1) / repair_sd, 2);
     }
@@ -215,6 +229,12 @@ std::vector<const RegressionLearner::Piece*> RegressionLearner::pieces_of(int le
 
 bool RegressionLearner::has_hessian() const { return response_ != nullptr && is_linear(); }
 
+double RegressionLearner::holdout() const {
+  double share = 0;
+  for (const Piece& piece : pieces_) share = std::max(share, piece.trainable ? piece.trainable->holdout() : 0);
+  return share;
+}
+
 bool RegressionLearner::is_linear() const {
   return std::ranges::all_of(pieces_,
                              [](const Piece& piece) { return !piece.trainable || piece.trainable->is_linear(); });
@@ -239,12 +259,17 @@ std::vector<int> RegressionLearner::blocks(Order order) const {
 }
 
 Learner::MakeSums RegressionLearner::sums_at(std::span<const double> z, Order order, bool expected) const {
-  return [=, this, values = free_->at(space, z)] { return std::make_unique<Sums>(*this, z, values, order, expected); };
+  return [=, this, values = free_->at(space, z)]() -> std::unique_ptr<LossSums> {
+    if (line_.is_field())
+      return std::make_unique<ChainSums>(source_, pieces_[0], pieces_.size() > 1 ? &pieces_[1] : nullptr, z, values[1],
+                                         order);
+    return std::make_unique<Sums>(*this, z, values, order, expected);
+  };
 }
 
 bool RegressionLearner::may_diverge() const {
   const Domain support = line_.density.plugin->support();
-  if (support != count && !is_categorical(support)) return false;
+  if ((support != count && !is_categorical(support)) || !is_linear()) return false;
   return std::ranges::any_of(space.unknowns, [&](const Unknown& unknown) {
     return unknown.prior == nullptr && unknown.count > 0 && weights_[unknown.first].spread > 0 &&
            !repairs_.contains(unknown.first);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/row_parameters.hpp"
+#include "train/grown_outputs.hpp"
 #include "train/learner.hpp"
 #include "train/regression_start.hpp"
 
@@ -22,8 +23,13 @@ class RegressionLearner final : public Learner {
     std::size_t curvature = 0;  // where its blocks start, with `Order::diagonal`
   };
 
-  /// At the levels in `separated`, weights without a prior get that one. Sets the factor's `offset_means`.
-  RegressionLearner(Model& model, const Frame& frame, int index, std::set<int> separated, std::set<Finding>& findings);
+  struct Setup {
+    std::set<int> separated = {};  // the levels at which weights without a prior get that one
+    std::uint64_t seed = 0;
+  };
+
+  /// Sets the factor's `offset_means`.
+  RegressionLearner(Model& model, const Frame& frame, int index, Setup setup, std::set<Finding>& findings);
 
   [[nodiscard]] std::vector<int> blocks(Order order) const override;
   [[nodiscard]] bool has_hessian() const override;
@@ -45,7 +51,10 @@ class RegressionLearner final : public Learner {
   [[nodiscard]] int level_of(std::size_t element) const;
   /// Its z with other terms for its only predictor.
   [[nodiscard]] std::vector<double> z_for(const std::vector<Term>& terms) const;
-  [[nodiscard]] bool is_linear() const;
+  [[nodiscard]] bool is_linear() const override;
+  [[nodiscard]] double holdout() const override;
+  /// Those of its predictors that grow by themselves. It can be evaluated once they have started.
+  [[nodiscard]] const std::vector<std::shared_ptr<GrownOutputs>>& grown() const { return grown_; }
   /// Gives one extra row's worth of the response's variance to each scale that a perfect fit has brought to 0.
   /// Returns whether there was a new one.
   bool repair_collapse(std::set<Finding>& findings);
@@ -66,7 +75,10 @@ class RegressionLearner final : public Learner {
   [[nodiscard]] std::span<const Piece> own_pieces(int level) const;
   [[nodiscard]] std::optional<int> cuts() const;
 
+  const Factor& source_;
   const Line& line_;
+  std::uint64_t seed_;
+  std::vector<std::shared_ptr<GrownOutputs>> grown_;
   const Response* response_;  // null if the density has none
   int levels_;
   std::vector<Role> roles_;

@@ -1,8 +1,10 @@
 #include "train/row_loss.hpp"
 
 #include <gdm/moments.hpp>
+#include <numeric>
 
 #include "infer/hidden_inputs.hpp"
+#include "model/sequences.hpp"
 
 namespace gdm {
 namespace {
@@ -39,8 +41,14 @@ RowLoss::RowLoss(const Model& model, const Frame& frame, Likelihood likelihood, 
           hides_inputs(model, likelihood == Likelihood::conditional ? without(frame, {model.target}) : frame)) {}
 
 const Frame& RowLoss::shuffled() {
-  std::call_once(shuffling_,
-                 [&] { isolated([&] { shuffled_ = gather_rows(frame_, shuffled_order(frame_.rows, seed_)); }); });
+  const auto shuffle = [&] {
+    if (!model_.ties_rows()) return gather_rows(frame_, shuffled_order(frame_.rows, seed_));
+    const std::vector<Range> sequences = sequences_of(frame_);
+    std::vector<Range> order;
+    for (const std::int64_t place : shuffled_order(std::ssize(sequences), seed_)) order.push_back(sequences[place]);
+    return gather_sequences(model_, frame_, order);
+  };
+  std::call_once(shuffling_, [&] { isolated([&] { shuffled_ = shuffle(); }); });
   return shuffled_;
 }
 
@@ -58,21 +66,29 @@ double RowLoss::run(const Model& model, const Frame& frame, std::span<const Part
     for (const Learner::MakeSums& make : makers) pass.sums.push_back(make());
     Inference inference(model, frame, question);
     const auto visit = [&] {
-      pass.rows += inference.rows();
       if (infers) pass.loss -= weighted_sum(inference.log_density(), inference.weights(), inference.rows());
-      for (std::size_t i = 0; i < parts.size() && (!infers || order > Order::value); ++i)
+      for (std::size_t i = 0; i < parts.size() && (!infers || order > Order::value); ++i) {
+        pass.sums[i]->first_row = inference.row(0);
         inference.feed(parts[i].learner->factor,
                        [&](const Block& columns, Groups groups) { pass.sums[i]->add(columns, groups); });
+      }
     };
     for (std::int64_t block = range.begin * rows.every; block < range.end * rows.every; block += rows.every) {
       const std::int64_t first = std::max(wanted.begin - block * block_rows, std::int64_t{0});
       const std::int64_t end = std::min(wanted.end - block * block_rows, std::int64_t{block_rows});
       inference.run(block, static_cast<int>(first), static_cast<int>(end - first), visit);
+      pass.rows += end - first;
+      if (!model.ties_rows()) continue;
+      const Range tied{.begin = frame.sequence_start(block * block_rows + first),
+                       .end = frame.sequence_start(block * block_rows + end)};
+      for (const auto& sums : pass.sums) sums->add_sequences(frame, tied);
     }
     return pass;
   };
   const Range blocks{.begin = wanted.begin / block_rows, .end = (blocks_for(wanted.end) + rows.every - 1) / rows.every};
-  const Pass pass = reduce_blocks(blocks, map, std::mem_fn(&Pass::merge));
+  const auto numbers = std::transform_reduce(parts.begin(), parts.end(), std::int64_t{0}, std::plus(),
+                                             [](const Part& part) { return std::ssize(part.z); });
+  const Pass pass = reduce_blocks(blocks, map, std::mem_fn(&Pass::merge), Grain::for_results_of(numbers));
   const double factor = pass.rows > 0 ? static_cast<double>(frame.rows) / static_cast<double>(pass.rows) : 1;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (likelihood_ == Likelihood::conditional) scale(parts[i].out, 1 / factor);  // it holds the other half already

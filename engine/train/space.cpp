@@ -1,5 +1,6 @@
 #include "train/space.hpp"
 
+#include "model/constants.hpp"
 #include "model/coordinates.hpp"
 
 namespace gdm {
@@ -81,9 +82,13 @@ void FreeValues::add(int level, Space& space) {
     if (line_->formulas[p] || values_[p].role != (level < 0 ? Role::shared : Role::learned)) continue;
     places_[p].emplace_back();
     if (line_->is_absorbed(static_cast<int>(p), level)) continue;
-    places_[p].back() =
-        (space.add_parameter(line_->priors[p].get(), line_->parameters()[p].domain, values_[p].at(std::max(level, 0)),
-                             [&](std::size_t i) { return scales_[std::min(i, scales_.size() - 1)]; }));
+    places_[p].back() = space.unknowns.size();
+    const std::size_t part = part_size(line_->parameters()[p], values_[p].size);
+    for (std::size_t first = 0; first == 0 || first < values_[p].size; first += std::max<std::size_t>(part, 1)) {
+      space.add_parameter(line_->priors[p].get(), line_->parameters()[p].domain,
+                          values_[p].at(std::max(level, 0)).subspan(first, part),
+                          [&](std::size_t i) { return scales_[std::min(i, scales_.size() - 1)]; });
+    }
   }
 }
 
@@ -92,11 +97,20 @@ std::optional<std::size_t> FreeValues::find(int parameter, int level) const {
   return places_[parameter][values_[parameter].role == Role::shared ? 0 : level];
 }
 
+void FreeValues::for_parts(const Space& space, int parameter, int level,
+                           const std::function<void(const Unknown&, std::size_t)>& visit) const {
+  std::optional<std::size_t> place = find(parameter, level);
+  for (std::size_t first = 0; place && first < values_[parameter].size; first += space.unknowns[(*place)++].size)
+    visit(space.unknowns[*place], first);
+}
+
 Values FreeValues::at(const Space& space, std::span<const double> z) const {
   Values values = values_;
   for (std::size_t p = 0; p < values.size(); ++p) {
     for (int level = 0; level < std::ssize(places_[p]); ++level) {
-      if (const auto place = places_[p][level]) space.write_numbers(space.unknowns[*place], z, values[p].at(level));
+      for_parts(space, static_cast<int>(p), level, [&](const Unknown& part, std::size_t first) {
+        space.write_numbers(part, z, values[p].at(level).subspan(first, part.size));
+      });
     }
   }
   return values;
@@ -106,7 +120,9 @@ void FreeValues::move_to(const Values& values, Space& space) const {
   for (std::size_t p = 0; p < values_.size(); ++p) {
     for (int level = 0; level < std::ssize(places_[p]) && values[p].numbers.size() == values_[p].numbers.size();
          ++level) {
-      if (const auto place = places_[p][level]) space.set_numbers(space.unknowns[*place], values[p].at(level));
+      for_parts(space, static_cast<int>(p), level, [&](const Unknown& part, std::size_t first) {
+        space.set_numbers(part, values[p].at(level).subspan(first, part.size));
+      });
     }
   }
 }

@@ -46,6 +46,10 @@ class FreeValues {
   void add(int level, Space& space);
   /// Its place among the unknowns; none if it is not free.
   [[nodiscard]] std::optional<std::size_t> find(int parameter, int level) const;
+  /// Calls `visit` with each unknown of a free parameter, and where its numbers start: a matrix may have one for each
+  /// row.
+  void for_parts(const Space& space, int parameter, int level,
+                 const std::function<void(const Unknown&, std::size_t)>& visit) const;
   [[nodiscard]] Values at(const Space& space, std::span<const double> z) const;
   /// Takes those of `values` that have the right size.
   void move_to(const Values& values, Space& space) const;

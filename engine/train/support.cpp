@@ -23,7 +23,8 @@ namespace {
 }
 
 bool is_bounded(const Model& model, const Factor& factor) {
-  return model.variables[factor.children[0]].info.kind == Kind::number && factor.density()->support() != real;
+  return model.variables[factor.children[0]].info.kind == Kind::number && factor.density()->support() != real &&
+         factor.density()->support() != any_domain;
 }
 
 /// Whatever its parents, a cell must be inside the support of one of its column's densities.
@@ -68,7 +69,9 @@ void check_support(const Model& model, const Frame& frame) {
   for (int f = 0; f < std::ssize(model.factors); ++f) {
     const Factor& factor = model.factors[f];
     for (const int child : factor.children) densities[child].push_back(&factor);
-    if (factor.distribution || (is_bounded(model, factor) && !factor.combinations.empty())) selected.push_back(f);
+    if ((factor.distribution && !factor.line->is_field()) ||
+        (is_bounded(model, factor) && !factor.combinations.empty()))
+      selected.push_back(f);
   }
   std::erase_if(densities, [&](const auto& entry) {
     // An interval holds a column if it holds both ends, which the reader has noted.

@@ -7,7 +7,10 @@
 #include "data/progress.hpp"
 #include "dsl/suggest.hpp"
 #include "infer/hidden_inputs.hpp"
+#include "model/constants.hpp"
 #include "model/coordinates.hpp"
+#include "train/growth.hpp"
+#include "train/lent_workshop.hpp"
 #include "train/notes.hpp"
 #include "train/parameter_learner.hpp"
 #include "train/separation.hpp"
@@ -43,7 +46,7 @@ double loss_of(const Inference& inference, const Frame& frame) {
   const std::span scores(inference.log_density(), inference.rows());
   throw Error(fmt::format(
       "{}: this row is impossible under every level of what it hides; correct it, or change the fixed values",
-      frame.place(inference.row(static_cast<int>(std::ranges::min_element(scores) - scores.begin())))));
+      frame.place(inference.culprit(static_cast<int>(std::ranges::min_element(scores) - scores.begin())))));
 }
 
 /// Whether each of a factor's parameters that is learned, and passes `test`, has a prior that passes `suffices`.
@@ -147,8 +150,9 @@ Job Trainer::whole_job() const {
       const Value& value = factor.values[p];
       const Domain domain = factor.line->parameters()[p].domain;
       if (value.role == Role::fixed || value.size == 0 || factor.line->is_absorbed(static_cast<int>(p), 0)) continue;
-      const auto free = static_cast<std::int64_t>(coordinate_count(domain, value.size)) - (domain == simplex ? 1 : 0);
-      whole.parameters += free * static_cast<std::int64_t>(value.numbers.size() / value.size);
+      const std::size_t part = part_size(factor.line->parameters()[p], value.size);
+      const auto free = static_cast<std::int64_t>(coordinate_count(domain, part)) - (domain == simplex ? 1 : 0);
+      whole.parameters += free * static_cast<std::int64_t>(value.numbers.size() / part);
       whole.largest_block = std::max(whole.largest_block, free);
       whole.cheap_hessian = whole.cheap_hessian && factor.density().as<Differentiable>() != nullptr;
     }
@@ -162,7 +166,7 @@ void Trainer::move_to(const Model& other) {
   bool any = false;
   for (int f = 0; f < std::ssize(model_.factors); ++f) {
     Factor& factor = model_.factors[f];
-    if (!learns(factor) || factor.ignored) continue;
+    if (!learns(factor) || factor.ignored || factor.line->grows()) continue;
     const Factor* earlier = counterpart(model_, factor, other);
     any = any || earlier != nullptr;
     if (earlier == nullptr) {
@@ -212,6 +216,17 @@ void Trainer::start(const Frame& start, bool guessed) {
   borrowing_.clear();
   for (int f = 0; f < std::ssize(model_.factors); ++f) {
     Factor& factor = model_.factors[f];
+    if (factor.line->grows()) {
+      LentWorkshop workshop(factor.line->predictors[0].call.plugin.name(), Random(setup_.seed, f)(), &model_.record,
+                            reporter_);
+      if (!has_started_ && !setup_.only_checks) grow_regression(model_, frame_, f, workshop, findings_[f]);
+      continue;
+    }
+    for (std::size_t p = 0; p < factor.values.size(); ++p) {
+      Value& value = factor.values[p];
+      if (value.role != Role::fixed && is_self_sized(factor.line->parameters()[p]))
+        value = {.role = value.role, .size = 0, .numbers = {}};
+    }
     findings_[f].clear();
     factor.ignored = false;
     if (learns(factor)) factor.distribution = nullptr;
@@ -219,7 +234,11 @@ void Trainer::start(const Frame& start, bool guessed) {
     learners_[f] = nullptr;
     if (factor.is_regression()) prepare_regression(f, {});
   }
+  has_started_ = true;
   std::vector<int> factors = statistical_factors();
+  std::erase_if(factors, [&](int f) {
+    return setup_.only_checks && std::ranges::any_of(model_.factors[f].line->parameters(), is_self_sized);
+  });
   for (int round = 0; round == 0 || (round < 3 && !factors.empty()); ++round) {
     Pass pass = gather(start, Goal::groups, factors);
     hidden_ = hidden_ || pass.met_hidden;
@@ -254,8 +273,10 @@ void Trainer::carry_over(Pass& pass) {
 
 void Trainer::prepare_regression(int factor, std::set<int> separated) {
   findings_[factor].clear();
-  learners_[factor] =
-      std::make_unique<RegressionLearner>(model_, frame_, factor, std::move(separated), findings_[factor]);
+  learners_[factor] = std::make_unique<RegressionLearner>(
+      model_, frame_, factor,
+      RegressionLearner::Setup{.separated = std::move(separated), .seed = Random(setup_.seed, factor)()},
+      findings_[factor]);
 }
 
 Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<int>& factors, int every) const {
@@ -323,7 +344,10 @@ std::vector<int> Trainer::estimate(Pass& pass, std::vector<std::pair<int, Values
     if (!pass.statistics[f]) continue;
     Factor& factor = model_.factors[f];
     Values& values = estimates.emplace_back(f, factor.values).second;
+    LentWorkshop workshop(factor.density().name(), Random(setup_.seed, f)(), hidden_ ? nullptr : &model_.record,
+                          reporter_);
     Estimate result;
+    result.workshop = &workshop;
     result.findings = std::move(findings_[f]);
     std::erase_if(result.findings, [](const Finding& finding) { return finding.what == Finding::What::no_rows; });
     pointing_at(
@@ -373,15 +397,16 @@ void Trainer::commit(std::vector<std::pair<int, Values>>& estimates) {
   }
 }
 
-void Trainer::descend(const Frame& frame, Likelihood likelihood, const Optimise& optimise) {
-  if (learners().empty()) return;
+void Trainer::descend(const std::vector<Learner*>& some, const Frame& frame, Likelihood likelihood,
+                      const Optimise& optimise) {
+  if (some.empty()) return;
   const Frame& rows = likelihood == Likelihood::expected && completed_ ? *completed_ : frame;
-  GradientObjective objective(model_, rows, learners(),
+  GradientObjective objective(model_, rows, some,
                               {.likelihood = likelihood, .stage = setup_.stage, .seed = setup_.seed});
-  if (optimise && has_learners()) optimise(objective);
+  if (optimise && !objective.theta().empty()) optimise(objective);
   objective.settle();
   objective.commit(objective.theta(), nullptr, model_);
-  for (const int f : learning_factors()) bind(model_, model_.factors[f]);
+  for (const Learner* learner : some) bind(model_, model_.factors[learner->factor]);
 }
 
 GradientObjective Trainer::posterior(Likelihood likelihood) const {

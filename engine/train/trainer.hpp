@@ -14,6 +14,7 @@ class Trainer {
     const Model* earlier = nullptr;  // a fit to add the rows to
     Stage stage = Stage::mode;       // of its objectives, but for `posterior`
     std::uint64_t seed = 0;
+    bool only_checks = false;  // what learns by itself is left out
   };
 
   /// `model` has its shapes. All must outlive the trainer.
@@ -39,7 +40,10 @@ class Trainer {
   /// Drops the repairs that priors make needless in a posterior.
   void lift_repairs();
   /// Lets `optimise` minimise the learners' objective, and puts the result into the model.
-  void descend(const Frame& frame, Likelihood likelihood, const Optimise& optimise);
+  void descend(const Frame& frame, Likelihood likelihood, const Optimise& optimise) {
+    descend(learners(), frame, likelihood, optimise);
+  }
+  void descend(const std::vector<Learner*>& some, const Frame& frame, Likelihood likelihood, const Optimise& optimise);
   [[nodiscard]] GradientObjective posterior(Likelihood likelihood) const;
 
   /// The two halves of a step of EM. The first returns minus the log-likelihood.
@@ -89,6 +93,7 @@ class Trainer {
   Pass expected_;
   std::optional<Frame> completed_;  // the rows of that pass, if they hide inputs
   bool hidden_ = false;
+  bool has_started_ = false;
 };
 
 }  // namespace gdm

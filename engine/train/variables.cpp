@@ -8,6 +8,7 @@
 #include "data/numbers.hpp"
 #include "data/text.hpp"
 #include "dsl/suggest.hpp"
+#include "model/sequences.hpp"
 #include "train/frame_rows.hpp"
 
 namespace gdm {
@@ -30,10 +31,13 @@ std::vector<Declared> declared_levels(const Model& model) {
     for (std::size_t p = 0; p < call.parameters.size(); ++p) {
       const std::optional<Constant>& fixed = call.parameters[p].fixed;
       const bool of_counts = model.variables[factor.children[0]].info.kind == Kind::counts;
-      if (!fixed || (call.plugin.description.parameters[p].shape != Shape::per_level && !of_counts)) continue;
-      named = fixed->type == Constant::Type::map;
+      if (!fixed || (call.plugin.description.parameters[p].shape != Shape::per_level &&
+                     call.plugin.description.parameters[p].shape != Shape::level_pairs && !of_counts))
+        continue;
+      named = named || fixed->type == Constant::Type::map;
       declared.count = fixed->items.size();
-      if (named) std::ranges::transform(fixed->items, std::back_inserter(declared.names), &Constant::key);
+      if (fixed->type == Constant::Type::map)
+        std::ranges::transform(fixed->items, std::back_inserter(declared.names), &Constant::key);
     }
     for (const int child : factor.children) all[child].all_named = all[child].all_named && named;
     declared.binary = declared.binary || call.plugin->support() == binary;
@@ -253,6 +257,8 @@ class VariableLearner {
 std::vector<Dataset::Request> requests_of(const Model& model, const std::set<std::string>& without_kind) {
   std::vector<Dataset::Request> requests;
   for (const std::string& name : without_kind) requests.push_back({.name = name, .kind = std::nullopt});
+  if (model.spec && !model.spec->sequence_column().empty())
+    requests.push_back({.name = model.spec->sequence_column(), .kind = Kind::category});
   for (const Variable& variable : model.variables) {
     if (variable.origin != Variable::Origin::table || without_kind.contains(variable.info.name)) continue;
     requests.push_back({.name = variable.info.name, .kind = variable.info.kind});
@@ -309,6 +315,7 @@ std::vector<double> level_shares(const Frame& frame, int variable) {
 
 Frame learn_variables(Model& model, const Dataset* data, const Model* earlier, Reporter& reporter) {
   VariableLearner learner(model, data, earlier, reporter);
+  find_sequences(model, learner.frame);
   if (model.weight >= 0) {
     learner.learn(model.weight);
     set_weights(model, learner.frame);
@@ -324,6 +331,7 @@ Frame learn_variables(Model& model, const Dataset* data, const Model* earlier, R
                                      : "name them, as in p = {a: 0.4, b: 0.6}");
   }
   learner.note_missing_marks();
+  spread_over_sequences(model, learner.frame);
   return learner.frame;
 }
 
