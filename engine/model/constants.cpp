@@ -31,14 +31,6 @@ std::optional<Constant> folded(const dsl::Source& source, const dsl::Expression&
   return Constant{.number = value, .text = fmt::format("{}", value)};
 }
 
-bool accepts(const Option& option, const Constant& value) {
-  if (value.type == Type::text) return std::ranges::find(option.words, value.text) != option.words.end();
-  if (option.type == Option::Type::boolean) return value.type == Type::boolean;
-  if (option.type == Option::Type::list) return value.type == Type::list && !value.items.empty();
-  return option.type != Option::Type::word && value.type == Type::number && value.number >= option.lowest &&
-         value.number <= option.highest && (option.type == Option::Type::number || contains(count, value.number));
-}
-
 [[noreturn]] void refuse(const Parameter& parameter, const std::string& cause, const std::string& remedy = {}) {
   throw ArgumentError(parameter.name, fmt::format("'{}' {}", parameter.name, cause), remedy);
 }
@@ -97,6 +89,14 @@ std::optional<Constant> constant_of(const dsl::Source& source, const dsl::Expres
     result.items.push_back(std::move(*value));
   }
   return is_operation ? folded(source, expression, result.items) : result;
+}
+
+bool accepts(const Option& option, const Constant& value) {
+  if (value.type == Type::text) return std::ranges::find(option.words, value.text) != option.words.end();
+  if (option.type == Option::Type::boolean) return value.type == Type::boolean;
+  if (option.type == Option::Type::list) return value.type == Type::list && !value.items.empty();
+  return option.type != Option::Type::word && value.type == Type::number && value.number >= option.lowest &&
+         value.number <= option.highest && (option.type == Option::Type::number || contains(count, value.number));
 }
 
 Constant option_value(const dsl::Source& source, const Option& option, const dsl::Expression& expression) {

@@ -15,6 +15,8 @@ std::optional<Constant> constant_of(const dsl::Source& source, const dsl::Expres
 /// The value of an option, checked against its declaration. Throws `dsl::Diagnostic`.
 Constant option_value(const dsl::Source& source, const Option& option, const dsl::Expression& expression);
 
+bool accepts(const Option& option, const Constant& value);
+
 /// What an option accepts; completes "must be ...".
 std::string describe(const Option& option);
 
