@@ -26,3 +26,11 @@ target_link_libraries(gdm PRIVATE gdm_engine CLI11::CLI11 nlohmann_json::nlohman
 add_dependencies(gdm gdm_plugins)
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(gdm PROPERTIES INSTALL_RPATH "$ORIGIN/${library_folder}")
+
+# The Lua library. In the build tree it is a link, so that edits take effect at once.
+set(lua_folder ${CMAKE_INSTALL_DATADIR}/gdm/lua)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/gdm)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/lua ${PROJECT_BINARY_DIR}/${lua_folder} SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/scripts/lua/ DESTINATION ${lua_folder})
+file(RELATIVE_PATH lua_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/gdm/lua)
+set_source_files_properties(lua/script.cpp PROPERTIES COMPILE_DEFINITIONS GDM_LUA_LIBRARY="${lua_library}")

@@ -36,9 +36,8 @@ Dataset Engine::read(const std::vector<std::string>& paths, ReadOptions options)
   return {paths, std::move(options), reporter_};
 }
 
-Dataset Engine::where(Dataset data, const std::string& condition) const {
-  return rows_where(dsl::parse_conditions({.name = "--where", .text = condition}), std::move(data), registry_,
-                    reporter_);
+Dataset Engine::where(Dataset data, const std::string& condition, const std::string& label) const {
+  return rows_where(dsl::parse_conditions({.name = label, .text = condition}), std::move(data), registry_, reporter_);
 }
 
 Model Engine::load(const std::string& path) const {

@@ -39,11 +39,13 @@ class Engine {
       : reporter_(reporter), registry_(plugin_folders) {}
 
   [[nodiscard]] const Registry& registry() const { return registry_; }
+  [[nodiscard]] Reporter& reporter() const { return reporter_; }
 
   [[nodiscard]] std::shared_ptr<const Spec> parse(dsl::Source source) const;
   [[nodiscard]] std::shared_ptr<const Spec> parse_file(const std::string& path) const;
   [[nodiscard]] Dataset read(const std::vector<std::string>& paths, ReadOptions options = {}) const;
-  [[nodiscard]] Dataset where(Dataset data, const std::string& condition) const;
+  /// `label` stands for the condition in messages.
+  [[nodiscard]] Dataset where(Dataset data, const std::string& condition, const std::string& label = "--where") const;
 
   void check(const std::shared_ptr<const Spec>& spec, Dataset* data) const {
     check_model(spec, data, registry_, reporter_);

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "api/tables.hpp"
 #include "cli/invocation.hpp"
 #include "data/numbers.hpp"
 #include "dsl/suggest.hpp"
@@ -22,11 +23,8 @@ CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest) {
   return {check, ""};
 }
 
-char separator_named(const std::string& text) {
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text.size() == 1 &&
-      (text[0] == ' ' || text[0] == '\t' || (std::ispunct(text[0]) != 0 && text.find_first_of("\".+-") != 0)))
-    return text[0];
+char checked_separator(const std::string& text) {
+  if (const char separator = separator_named(text)) return separator;
   throw UsageError(
       fmt::format("--separator: '{}' cannot separate cells; give one character such as ';' or '|', or tab", text));
 }
@@ -78,7 +76,7 @@ class Parser {
     model(fit, "MODEL", "A .gdm file");
     data(fit);
     fit->add_option("-o,--output", result_.output, "The fitted file to write")->required()->type_name("FITTED");
-    fit->add_option("--hooks", result_.hooks, "A Lua file that returns on_start, on_iteration or on_finish")
+    fit->add_option("--hooks", result_.hooks, "A Lua file that returns on_start, on_iteration, on_batch or on_finish")
         ->type_name("FILE");
 
     fit->add_option("--update", result_.update, "Add the rows to this earlier fit of the model")->type_name("FITTED");
@@ -159,6 +157,12 @@ class Parser {
     output(show);
     raw(show);
 
+    CLI::App* run = command(app_, "run", "Run a Lua script",
+                            "gdm run train.lua train.csv\n  gdm run train.lua --seed 2 -- --epochs 20");
+    run->add_option("SCRIPT", result_.script, "A Lua file")->required()->type_name("");
+    run->add_option("ARGS", result_.arguments, "For the script's arg; after --, even those that look like options")
+        ->type_name("");
+
     CLI::App* plugin = app_.add_subcommand("plugin", "Work with plugins")
                            ->require_subcommand(1)
                            ->footer("Examples:\n  gdm plugin list");
@@ -167,14 +171,18 @@ class Parser {
   }
 
   std::optional<Invocation> parse(int count, const char* const* arguments) {
+    const char* const* end = arguments + count;
+    const bool is_run = count > 1 && std::string_view(arguments[1]) == "run";
+    const char* const* dashes = is_run ? std::find(arguments, end, std::string_view("--")) : end;
     try {
-      app_.parse(count, arguments);
+      app_.parse(static_cast<int>(dashes - arguments), arguments);
     } catch (const CLI::Success& request) {
       app_.exit(request);
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
       throw UsageError(reword(error));
     }
+    if (dashes != end) result_.arguments.insert(result_.arguments.end(), dashes + 1, end);
     result_.command = path_of(innermost());
     return result_;
   }
@@ -252,7 +260,7 @@ class Parser {
       return option->group("Reading")->type_name(type);
     };
     reading(app->add_option_function<std::string>(
-                "--separator", [&read](const std::string& text) { read.separator = separator_named(text); },
+                "--separator", [&read](const std::string& text) { read.separator = checked_separator(text); },
                 "Between cells; by default a comma, semicolon or tab, whichever fits"),
             "CHAR");
     reading(app->add_option("--encoding", read.encoding, "Such as windows-1252 or utf-16; by default UTF-8"), "NAME");

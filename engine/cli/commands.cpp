@@ -8,7 +8,7 @@
 #include "api/model_text.hpp"
 #include "cli/console.hpp"
 #include "cli/reports.hpp"
-#include "lua/lua_hooks.hpp"
+#include "lua/script.hpp"
 
 namespace gdm::cli {
 namespace {
@@ -31,23 +31,35 @@ void check_files(const Invocation& invocation) {
     Output(invocation.output).write({});  // fail before the work, not after
 }
 
+/// A script's loop would say the same things at every turn, and a progress bar would run into what it prints.
+class ScriptReporter final : public Reporter {
+ public:
+  explicit ScriptReporter(Console& console) : console_(console) {}
+
+  void note(const std::string& text) override {
+    if (said_.insert(text).second) console_.note(text);
+  }
+
+ private:
+  Console& console_;
+  std::set<std::string> said_;
+};
+
 class Command {
  public:
   explicit Command(const Invocation& invocation)
-      : given_(invocation), console_(invocation.quiet), engine_(console_, invocation.plugins) {}
+      : given_(invocation),
+        console_(invocation.quiet),
+        engine_(
+            invocation.script.empty() && invocation.hooks.empty() ? static_cast<Reporter&>(console_) : script_reporter_,
+            invocation.plugins) {}
 
   void run() {
-    static const std::map<std::string_view, void (Command::*)()> commands = {{"check", &Command::check},
-                                                                             {"fit", &Command::fit},
-                                                                             {"predict", &Command::predict},
-                                                                             {"score", &Command::score},
-                                                                             {"eval", &Command::eval},
-                                                                             {"show", &Command::show},
-                                                                             {"sample", &Command::sample},
-                                                                             {"query", &Command::query},
-                                                                             {"impute", &Command::impute},
-                                                                             {"explain", &Command::explain},
-                                                                             {"plugin list", &Command::list_plugins}};
+    static const std::map<std::string_view, void (Command::*)()> commands = {
+        {"check", &Command::check},     {"fit", &Command::fit},        {"predict", &Command::predict},
+        {"score", &Command::score},     {"eval", &Command::eval},      {"show", &Command::show},
+        {"sample", &Command::sample},   {"query", &Command::query},    {"impute", &Command::impute},
+        {"explain", &Command::explain}, {"run", &Command::run_script}, {"plugin list", &Command::list_plugins}};
     const Stopwatch watch;
     (this->*commands.at(given_.command))();
     if (!given_.timings) return;
@@ -65,11 +77,13 @@ class Command {
 
   void fit() {
     const auto spec = engine_.parse_file(given_.model);
-    const std::unique_ptr<Hooks> hooks = given_.hooks.empty() ? nullptr : load_lua_hooks(given_.hooks);
+    std::optional<lua::Script> script;
+    Hooks* hooks =
+        given_.hooks.empty() ? nullptr : &script.emplace(engine_, given_.hooks, given_.arguments, given_.seed).hooks();
     const std::optional<Model> earlier = given_.update.empty() ? std::nullopt : std::optional(load(given_.update));
     const std::optional<Model> start = given_.start.empty() ? std::nullopt : std::optional(load(given_.start));
     const Model model = engine_.fit(spec, data(),
-                                    {.hooks = hooks.get(),
+                                    {.hooks = hooks,
                                      .seed = given_.seed,
                                      .update = earlier ? &*earlier : nullptr,
                                      .start = start ? &*start : nullptr});
@@ -143,6 +157,11 @@ class Command {
     }
   }
 
+  void run_script() {
+    const lua::Script script(engine_, given_.script, given_.arguments, given_.seed);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write standard output");
+  }
+
   void list_plugins() {
     for (const std::string& fault : engine_.registry().faults()) console_.note(fault);
     print(plugins_text(engine_.registry()));
@@ -192,6 +211,7 @@ class Command {
 
   const Invocation& given_;
   Console console_;
+  ScriptReporter script_reporter_{console_};
   Engine engine_;
   std::optional<Dataset> data_;
   std::optional<Dataset> costs_;

@@ -30,6 +30,8 @@ struct Invocation {
   bool timings = false;
   bool raw = false;
 
+  std::string script;
+  std::vector<std::string> arguments;  // for the script
   std::string hooks;
   std::vector<std::string> keep;
   std::string update;
