@@ -31,17 +31,21 @@ void check_files(const Invocation& invocation) {
     Output(invocation.output).write({});  // fail before the work, not after
 }
 
-/// A script's loop would say the same things at every turn, and a progress bar would run into what it prints.
+/// A script's loop would say the same things at every turn.
 class ScriptReporter final : public Reporter {
  public:
-  explicit ScriptReporter(Console& console) : console_(console) {}
+  ScriptReporter(Console& console, bool shows_progress) : console_(console), shows_progress_(shows_progress) {}
 
   void note(const std::string& text) override {
     if (said_.insert(text).second) console_.note(text);
   }
+  void progress(std::string_view task, double share) override {
+    if (shows_progress_) console_.progress(task, share);
+  }
 
  private:
   Console& console_;
+  bool shows_progress_;
   std::set<std::string> said_;
 };
 
@@ -211,7 +215,7 @@ class Command {
 
   const Invocation& given_;
   Console console_;
-  ScriptReporter script_reporter_{console_};
+  ScriptReporter script_reporter_{console_, given_.script.empty()};  // a bar would run into what a script prints
   Engine engine_;
   std::optional<Dataset> data_;
   std::optional<Dataset> costs_;
