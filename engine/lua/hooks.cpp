@@ -156,7 +156,7 @@ const Type& state_type() {
                   {"parameters", [](lua_State* lua) { return push(lua, parameters_by_name(now(lua).fitted())); }},
                   {"set", set_parameters}},
       .getters = {{"iteration", [](lua_State* lua) { return push_whole(lua, now(lua).iteration); }},
-                  {"objective", [](lua_State* lua) { return push(lua, now(lua).objective); }},
+                  {"objective", [](lua_State* lua) { return push(lua, static_cast<double>(now(lua).objective)); }},
                   {"elapsed", [](lua_State* lua) { return push(lua, now(lua).elapsed); }},
                   {"method", method},
                   {"theta", get_theta},

@@ -67,7 +67,7 @@ class Fitter final : Alternating, Monitor {
     note_findings(model_, trainer_.findings(), reporter_);
     note_termination(model_.record, choice_.route != Route::none, reporter_);
     for (const std::string& warning : posterior_warnings(model_)) reporter_.note(warning);
-    if (given_.hooks != nullptr) given_.hooks->on_finish(state(trainer_.objective()));
+    if (given_.hooks != nullptr) given_.hooks->on_finish(state(whole_objective()));
   }
 
  private:
@@ -224,11 +224,15 @@ class Fitter final : Alternating, Monitor {
     frame_.weights = weights;
   }
 
-  [[nodiscard]] FitState state(double objective) {
+  [[nodiscard]] Deferred whole_objective() const {
+    return Deferred([this] { return trainer_.objective(); });
+  }
+
+  [[nodiscard]] FitState state(Deferred objective) {
     decltype(FitState::set) setter;
     if (iterating_ && choice_.route != Route::sample) setter = [this](const NamedValues& values) { set(values); };
     return {.iteration = model_.record.iterations,
-            .objective = objective,
+            .objective = std::move(objective),
             .elapsed = watch_.seconds(),
             .theta = current_ != nullptr ? current_->theta() : std::span<double>(),
             .options = &options_,
@@ -254,7 +258,7 @@ class Fitter final : Alternating, Monitor {
 
   void start_hooks() {
     started_ = true;
-    if (given_.hooks != nullptr) given_.hooks->on_start(state(trainer_.objective()));
+    if (given_.hooks != nullptr) given_.hooks->on_start(state(whole_objective()));
   }
 
   bool proceed(double objective) override {

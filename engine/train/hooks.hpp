@@ -8,11 +8,27 @@ namespace gdm {
 using NamedValues = std::map<std::string, double>;
 NamedValues parameters_by_name(const Model& model);
 
+/// A number that may cost a pass over the rows, and so is worked out only if it is read.
+class Deferred {
+ public:
+  Deferred(double known) : value_(known) {}
+  explicit Deferred(std::function<double()> compute) : compute_(std::move(compute)) {}
+
+  operator double() const {
+    if (!value_) value_ = compute_();
+    return *value_;
+  }
+
+ private:
+  mutable std::optional<double> value_;
+  std::function<double()> compute_;
+};
+
 /// Valid only during the call of a hook.
 struct FitState {
-  int iteration = 0;     // the steps taken so far
-  double objective = 0;  // minus the log-posterior, summed over the rows
-  double elapsed = 0;    // seconds since the fit began
+  int iteration = 0;       // the steps taken so far
+  Deferred objective = 0;  // minus the log-posterior, summed over the rows
+  double elapsed = 0;      // seconds since the fit began
   /// A hook may change these two. Theta is empty unless the method follows gradients.
   std::span<double> theta;
   Options* options = nullptr;
