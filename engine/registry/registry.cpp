@@ -3,15 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/core/demangle.hpp>
 #include <boost/dll/runtime_symbol_info.hpp>
-#include <boost/dll/shared_library.hpp>
 #include <gdm/density.hpp>
 #include <gdm/feature.hpp>
 #include <gdm/link.hpp>
-#include <gdm/manifest.hpp>
 #include <gdm/optimiser.hpp>
 #include <gdm/predictor.hpp>
 #include <sstream>
+
+#include "registry/blame.hpp"
+#include "registry/library.hpp"
 
 namespace gdm {
 namespace {
@@ -24,7 +26,31 @@ PluginKind kind_of(const Plugin& plugin) {
   if (dynamic_cast<const Link*>(&plugin) != nullptr) return PluginKind::link;
   if (dynamic_cast<const Feature*>(&plugin) != nullptr) return PluginKind::feature;
   if (dynamic_cast<const Optimiser*>(&plugin) != nullptr) return PluginKind::method;
-  throw Error("it exports something that is not a density, a predictor, a link, a feature or an optimiser");
+  throw Error("it is not a density, a predictor, a link, a feature or an optimiser");
+}
+
+/// Every fit asks every optimiser how well it suits, so one that cannot say would stop models that do not use it.
+Description describe(const Plugin& plugin) {
+  if (const auto* optimiser = dynamic_cast<const Optimiser*>(&plugin)) {
+    for (const bool hidden : {false, true})
+      (void)optimiser->suitability({.rows = 1, .parameters = 1, .largest_block = 1, .hidden = hidden});
+  }
+  return plugin.describe();
+}
+
+/// A library stands for itself.
+std::set<fs::path> libraries_in(const fs::path& folder) {
+  if (fs::is_regular_file(folder)) return {fs::canonical(folder)};
+  std::error_code error;
+  std::set<fs::path> libraries;
+  for (const auto& file : fs::directory_iterator(folder, error)) {
+    if (file.path().extension() != ".so") continue;
+    std::error_code unresolved;
+    const fs::path path = fs::canonical(file.path(), unresolved);
+    libraries.insert(unresolved ? file.path() : path);
+  }
+  if (error) throw Error(fmt::format("cannot read the plugin folder '{}': {}", folder.string(), error.message()));
+  return libraries;
 }
 
 auto key(const Registry::Entry& entry) {
@@ -54,37 +80,27 @@ Registry::Registry(const std::vector<fs::path>& folders) {
 }
 
 void Registry::load_folder(const fs::path& folder) {
-  std::error_code error;
-  std::set<fs::path> libraries;
-  for (const auto& file : fs::directory_iterator(folder, error)) {
-    if (file.path().extension() == ".so") libraries.insert(fs::weakly_canonical(file.path()));
-  }
-  if (error) throw Error(fmt::format("cannot read the plugin folder '{}': {}", folder.string(), error.message()));
-  for (const fs::path& path : libraries) {
+  for (const fs::path& path : libraries_in(folder)) {
     try {
       if (loaded_.insert(path).second) load_library(path);
-    } catch (const std::exception& fault) {
-      faults_.push_back(fmt::format("the plugin '{}' was not loaded: {}", path.string(), fault.what()));
+    } catch (...) {
+      faults_.push_back(fmt::format("the plugin '{}' was not loaded: {}", path.string(), current_message()));
     }
   }
 }
 
 void Registry::load_library(const fs::path& path) {
-  using namespace boost::dll;
-  const shared_library library(
-      path, load_mode::rtld_now | load_mode::rtld_local | static_cast<load_mode::type>(RTLD_NODELETE));
-  if (!library.has(manifest_symbol)) throw Error("it has no GDM_PLUGIN(...)");
-  const auto& manifest = library.get<const Manifest>(manifest_symbol);
-  if (manifest.sdk_version != sdk_version) {
-    throw Error(fmt::format("it was built with version {} of the SDK, and this is version {}; rebuild it",
-                            manifest.sdk_version, sdk_version));
-  }
-  if (std::string_view(manifest.cxx_abi) != cxx_abi) {
-    throw Error(fmt::format("it was built with {}, and gdm with {}; rebuild it", manifest.cxx_abi, cxx_abi));
-  }
-  for (const Plugin* const* plugin = manifest.plugins(); *plugin != nullptr; ++plugin) {
-    entries_.push_back(
-        {.plugin = *plugin, .kind = kind_of(**plugin), .description = (*plugin)->describe(), .library = path});
+  const Manifest* manifest = open_library(path);
+  if (manifest == nullptr) throw Error("it has no GDM_PLUGIN(...)");
+  for (const Plugin* const* each = manifest->plugins(); *each != nullptr; ++each) {
+    const Plugin& plugin = **each;
+    try {
+      entries_.push_back(
+          {.plugin = &plugin, .kind = kind_of(plugin), .description = describe(plugin), .library = path});
+    } catch (...) {
+      faults_.push_back(fmt::format("the plugin {} of '{}' was not loaded: {}",
+                                    boost::core::demangle(typeid(plugin).name()), path.string(), current_message()));
+    }
   }
 }
 

@@ -24,7 +24,8 @@ class Registry {
     std::filesystem::path library;
   };
 
-  /// Loads gdm's own plugins, those in the folders of GDM_PLUGIN_PATH, and those in `folders`.
+  /// Loads gdm's own plugins, those in the folders of GDM_PLUGIN_PATH, and those in `folders`, of which
+  /// each may also be one library.
   explicit Registry(const std::vector<std::filesystem::path>& folders = {});
 
   /// Null if there is none. Throws `Error` if two libraries define the name.
