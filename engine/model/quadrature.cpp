@@ -178,15 +178,24 @@ std::vector<Piece> sum_counts(const Curve& curve, const Numbers& modes) {
   return pieces;
 }
 
+std::vector<Piece> pieces_of(const Curve& curve) {
+  const Numbers modes = find_modes(curve);
+  std::vector<Piece> pieces = curve.support == count ? sum_counts(curve, modes) : integrate(curve, modes);
+  std::erase_if(pieces, [](const Piece& piece) { return !(piece.mass > 0); });
+  return pieces;
+}
+
+double total_mass(const std::vector<Piece>& pieces) {
+  double total = 0;
+  for (const Piece& piece : pieces) total += piece.mass;
+  return total;
+}
+
 /// The distribution function at one level.
 class Tabulation {
  public:
-  explicit Tabulation(const Curve& curve) {
-    const Numbers modes = find_modes(curve);
-    pieces_ = curve.support == count ? sum_counts(curve, modes) : integrate(curve, modes);
-    std::erase_if(pieces_, [](const Piece& piece) { return !(piece.mass > 0); });
-    double total = 0;
-    for (const Piece& piece : pieces_) total += piece.mass;
+  explicit Tabulation(const Curve& curve) : pieces_(pieces_of(curve)) {
+    const double total = total_mass(pieces_);
     if (!(std::abs(total - 1) < 1e-4)) {
       throw Error(fmt::format(
           "quadrature finds that a density has a mass of {:.6g}, not 1; check the constant in its log_density, or "
@@ -305,6 +314,10 @@ class Completed final : public Distribution {
 double mode_of(const Distribution& distribution, Domain support) {
   const Numbers modes = find_modes({.distribution = distribution, .support = support, .level = 0});
   return modes.empty() ? 0 : modes[0];
+}
+
+double mass_of(const Distribution& distribution, Domain support) {
+  return total_mass(pieces_of({.distribution = distribution, .support = support, .level = 0}));
 }
 
 std::shared_ptr<const Distribution> complete_by_quadrature(std::shared_ptr<const Distribution> inner, Domain support) {

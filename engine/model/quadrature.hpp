@@ -14,4 +14,7 @@ std::shared_ptr<const Distribution> complete_by_quadrature(std::shared_ptr<const
 /// Where a density of one number is highest, at its first level.
 double mode_of(const Distribution& distribution, Domain support);
 
+/// The integral of the same density, or for counts its sum.
+double mass_of(const Distribution& distribution, Domain support);
+
 }  // namespace gdm
