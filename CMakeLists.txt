@@ -40,10 +40,12 @@ pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.4-c++) # its errors unwind d
 
 add_subdirectory(dsl)
 add_subdirectory(engine)
+add_subdirectory(engine/kit)
 add_subdirectory(plugins)
 include(scripts/cmake/package.cmake)
 
 if(GDM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/kit)
 endif()

@@ -1,4 +1,4 @@
-// The properties that every density of one number must have.
+// What gdm's own densities of one number promise beyond the conformance battery, which tests/kit runs on them.
 
 #include <fmt/format.h>
 
@@ -79,14 +79,14 @@ class Battery : public Workspace, public testing::WithParamInterface<const Densi
   /// A fixed value is that of the level which keeps both levels' rows inside a uniform's bounds.
   double fixed_value(std::size_t p) const { return example(p == 0 ? 0 : 1)[p]; }
 
-  std::string model_text(const Roles& roles, const std::string& first_line = "weight w") const {
+  std::string model_text(const Roles& roles) const {
     std::vector<std::string> arguments;
     for (std::size_t p = 0; p < roles.size(); ++p) {
       const char* parameter = parameters[p].name;
       if (roles[p] == Role::shared) arguments.push_back(fmt::format("shared {}", parameter));
       if (roles[p] == Role::fixed) arguments.push_back(fmt::format("{} = {}", parameter, fixed_value(p)));
     }
-    return fmt::format("{}\ng ~ categorical()\nx | g ~ {}({})\n", first_line, name, fmt::join(arguments, ", "));
+    return fmt::format("weight w\ng ~ categorical()\nx | g ~ {}({})\n", name, fmt::join(arguments, ", "));
   }
 
   /// Whether a model with these roles means this form of the density: it must name a parameter that only this has.
@@ -98,20 +98,14 @@ class Battery : public Workspace, public testing::WithParamInterface<const Densi
     return true;
   }
 
-  Roles first_roles() const {
-    const std::vector<Roles> mixes = all_roles();
-    return *std::ranges::find_if(mixes, [&](const Roles& roles) { return can_be_written(roles); });
-  }
-
   static int weight_of(std::size_t row) { return 1 + static_cast<int>(row % 3); }
 
-  /// With weights of `unit_weight` times 1, 2 and 3, or if that is 0 with each row so many times.
+  /// With weights of `unit_weight` times 1, 2 and 3.
   std::string csv(double unit_weight) const {
     std::string text = "g,x,w\n";
     for (const int level : {0, 1}) {
       for (std::size_t i = 0; i < rows[level].size(); ++i) {
-        for (int copy = 0; copy < (unit_weight > 0 ? 1 : weight_of(i)); ++copy)
-          text += fmt::format("{},{},{}\n", level, rows[level][i], unit_weight * weight_of(i));
+        text += fmt::format("{},{},{}\n", level, rows[level][i], unit_weight * weight_of(i));
       }
     }
     return text;
@@ -135,15 +129,6 @@ class Battery : public Workspace, public testing::WithParamInterface<const Densi
   const std::array<Numbers, 2> rows = {draws(*bound(example(0)), 250, 1), draws(*bound(example(1)), 200, 2)};
 };
 
-TEST_P(Battery, HasAMassOfOne) {
-  // Quadrature rescales what it finds, so the mass of a short stretch is compared with the score itself.
-  const auto own = bound(example());
-  const double x = rows[0][0];
-  const double half = density.support() == count ? 0.5 : 1e-5 * std::abs(x);
-  const double mass = probability(*integrated(example()), x - half, x + half);
-  EXPECT_NEAR(std::log(mass / (2 * half)), log_density(*own, x), 1e-8);
-}
-
 TEST_P(Battery, ProbabilitiesAndMomentsFollowFromTheScore) {
   const auto own = bound(example());
   const auto expected = integrated(example());
@@ -159,52 +144,6 @@ TEST_P(Battery, ProbabilitiesAndMomentsFollowFromTheScore) {
   };
   EXPECT_THAT(moments(*own).first, to_nine_digits(moments(*expected).first));
   EXPECT_THAT(moments(*own).second, to_nine_digits(moments(*expected).second));
-}
-
-TEST_P(Battery, DrawsFollowTheDensity) {
-  constexpr int size = 20000;
-  const auto own = bound(example());
-  for (const auto& source : {own, integrated(example())}) {
-    const Numbers x = draws(*source, size);
-    for (int i = 0; i < 30; ++i) {
-      const auto below = static_cast<double>(std::ranges::count_if(x, [&](double draw) { return draw <= rows[1][i]; }));
-      // Kolmogorov's bound at the level 1e-4.
-      ASSERT_NEAR(below / size, probability(*own, -infinity, rows[1][i]), 2.23 / std::sqrt(size));
-    }
-  }
-}
-
-TEST_P(Battery, DerivativesMatchDifferences) {
-  const auto size = static_cast<int>(parameters.size());
-  const auto sums_at = [&](int moved, double by) {
-    Numbers coordinates = example();
-    for (int p = 0; p < size; ++p)
-      coordinates[p] = to_coordinate(parameters[p].domain, coordinates[p]) + (p == moved ? by : 0);
-    Numbers sums(1 + size + triangle_size(size));
-    dynamic_cast<const Differentiable&>(density).add_derivatives({.numbers = rows[0].data()}, {.size = 20}, coordinates,
-                                                                 sums);
-    return sums;
-  };
-  const Numbers here = sums_at(0, 0);
-  double value = 0;
-  for (int i = 0; i < 20; ++i) value += log_density(*bound(example()), rows[0][i]);
-  EXPECT_NEAR(here[0], value, 1e-10);
-  constexpr double step = 1e-5;
-  for (int p = 0; p < size; ++p) {
-    const Numbers up = sums_at(p, step);
-    const Numbers down = sums_at(p, -step);
-    EXPECT_NEAR(here[1 + p], (up[0] - down[0]) / (2 * step), 1e-6);
-    for (int q = 0; q <= p; ++q)
-      EXPECT_NEAR(here[1 + size + triangle_index(p, q)], (up[1 + q] - down[1 + q]) / (2 * step), 1e-6);
-  }
-}
-
-TEST_P(Battery, AWeightEqualsRepeatedRows) {
-  const Model weighted = fit(model_text(first_roles()), csv(1));
-  const Model repeated = fit(model_text(first_roles(), ""), csv(0));
-  for (std::size_t p = 0; p < parameters.size(); ++p) {
-    EXPECT_THAT(weighted.factors[1].values[p].numbers, near(repeated.factors[1].values[p].numbers, 1e-6));
-  }
 }
 
 TEST_P(Battery, TheEstimateIsAMaximumUnderAnyRoles) {
@@ -227,47 +166,6 @@ TEST_P(Battery, TheEstimateIsAMaximumUnderAnyRoles) {
       }
     }
   }
-}
-
-TEST_P(Battery, SplitEqualsWhole) {
-  Values blank = values_at(example());
-  for (std::size_t p = 0; p < blank.size(); ++p) blank[p].role = all_roles()[0][p];
-  const Layout layout;
-  const auto gather = [&](int first, int size) {
-    auto statistics = dynamic_cast<const Estimating&>(density).statistics(layout, blank, nullptr);
-    const Cells cells{.numbers = &rows[0][first]};
-    const Group group{.size = size};
-    statistics->add({.rows = size, .columns = {&cells, 1}}, {&group, 1});
-    return statistics;
-  };
-  Estimate result;
-  const auto estimate_of = [&](Statistics& statistics) {
-    Values values = blank;
-    statistics.estimate(values, result);
-    Numbers at;
-    for (const Value& value : values) at.push_back(value.numbers[0]);
-    return at;
-  };
-  const Numbers whole = estimate_of(*gather(0, 250));
-  const State saved = dynamic_cast<Resumable&>(*gather(0, 90)).save();
-  if (result.status == Estimate::Status::start) {  // the optimiser's start may depend on the split
-    EXPECT_TRUE(saved.empty());
-    return;
-  }
-  const auto merged = gather(0, 90);
-  merged->merge(*gather(90, 160));
-  EXPECT_THAT(estimate_of(*merged), near(whole, 1e-10));
-  if (saved.empty()) return;
-  const auto resumed = gather(90, 160);
-  dynamic_cast<Resumable&>(*resumed).resume(saved, {.levels = {0}});
-  EXPECT_THAT(estimate_of(*resumed), near(whole, 1e-10));
-  EXPECT_THROW(dynamic_cast<Resumable&>(*resumed).resume(saved, {.levels = {0, 1}}), Error);
-}
-
-TEST_P(Battery, ASavedModelScoresTheSame) {
-  const Model model = fit(model_text(first_roles()), csv(1));
-  Engine::save(model, folder / "fitted.json");
-  EXPECT_EQ(score(engine.load(folder / "fitted.json"), csv(1)), score(model, csv(1)));
 }
 
 TEST_P(Battery, ALevelOfOneRowHasAFiniteEstimate) {
