@@ -60,6 +60,8 @@ Numbers find_modes(const Curve& curve) {
   Numbers x = {0};
   for (int k = -4 * reach; k <= 4 * reach; ++k) x.insert(x.end(), {std::exp2(k / 4.0), -std::exp2(k / 4.0)});
   for (int k = 1; k < 256; ++k) x.push_back(curve.support == unit ? k / 256.0 : k);
+  // Further out, a difference of lgammas is only rounding, which would pass for peaks.
+  if (curve.support == count) std::erase_if(x, [](double at) { return at > 0x1p44; });
   std::ranges::sort(x);
   x.erase(std::unique(x.begin(), x.end()), x.end());
   const Numbers y = curve(x);
