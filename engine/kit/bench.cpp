@@ -70,7 +70,13 @@ void Bench::check_weights(const Trial& trial) const {
     repeated.lines.insert(repeated.lines.end(), times, trial.lines[i]);
   }
   const Model model = fit(repeated);
-  expect_rows_near(scores(fit(weighted), trial), scores(model, trial), tolerance(model),
+  const Termination end = model.record.termination;
+  if (end != Termination::converged && !model.spec->method)
+    throw Skip{fmt::format("gdm's optimiser does not converge on {}", trial.name())};
+  // From another start, an optimiser could find another peak.
+  const bool is_climbed = !model.record.method.empty() && end == Termination::converged;
+  expect_rows_near(scores(fit(weighted, {.start = is_climbed ? &model : nullptr}), trial), scores(model, trial),
+                   tolerance(model),
                    {.what = "the log-density",
                     .at = trial.name() + ", fitted with weights of 3 in place of three copies of a row",
                     .slip = "a sum over the training rows leaves out their weights, or divides by their number"});

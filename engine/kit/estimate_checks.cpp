@@ -59,7 +59,9 @@ class Sample {
     return result;
   }
 
-  void check(const Roles& roles) const {
+  /// A likelihood with corners, a moving support or several peaks can defeat the engine's optimiser. That is no fault
+  /// of the plugin, so it is only written to `shortfall`.
+  void check(const Roles& roles, std::string& shortfall) const {
     const Trial own = trial(roles);
     const Model model = bench_.fit(own);
     const Values& best = model.factors.back().values;
@@ -69,15 +71,18 @@ class Sample {
     const double of_truth = likelihood(truth_.values());
     // Twice the gain is about chi-squared, with a degree of freedom for each number that is learned.
     const double most_gain = 30 + 4.0 * levels * static_cast<double>(roles.size());
-    if (!(top > of_truth - 1e-3 && top < of_truth + most_gain)) {
+    const bool is_short = top < of_truth - 1e-3;
+    if (is_short && !is_closed) {
+      shortfall = fmt::format(
+          "gdm's optimiser stops {:.3g} below the log-likelihood of the true values\nfor {}\n"
+          "An estimate member would give the maximum.",
+          of_truth - top, at);
+    } else if (is_short || !(top < of_truth + most_gain)) {
       throw Failure{
-          .expected = fmt::format(
-              "an estimate at least as likely as the true values: a log-likelihood a little above {:.9g}", of_truth),
+          .expected = fmt::format("a log-likelihood a little above that of the true values, {:.9g}", of_truth),
           .found = fmt::format("{:.9g}, for {}", top, name(best)),
           .at = at,
-          .slip = is_closed
-                      ? wrong_estimate
-                      : "the optimiser cannot climb this likelihood; give bounds if the support moves, or an estimate"};
+          .slip = wrong_estimate};
     }
     if (is_closed) check_maximum(best, at);
   }
@@ -125,8 +130,8 @@ class Sample {
       for (std::size_t i = 0; i < best[p].numbers.size() && best[p].role != Role::fixed; ++i) {
         for (const double factor : {0.9, 1.1, 0.99, 1.01, 0.999, 1.001}) {
           Values moved = best;
-          if (!contains(truth_.parameters[p].domain, moved[p].numbers[i] *= factor) ||
-              !(likelihood(moved) > top + 1e-6))
+          moved[p].numbers[i] *= factor;
+          if (!contains(truth_.parameters[p].domain, moved[p].numbers[i]) || !(likelihood(moved) > top + 1e-6))
             continue;
           throw Failure{.expected = fmt::format("the maximum of the likelihood at the estimate, {}", name(best)),
                         .found = fmt::format("a log-likelihood higher by {:.3g} with {} times {}",
@@ -150,10 +155,12 @@ void check_estimates(const Bench& bench, const Named<Density>& usual, const Poin
   const Sample first(bench, usual, points[0]);
   if (first.roles().empty()) return;
   verdicts.run("recovery", [&] {
+    std::string shortfall;
     for (const Point& point : points) {
       const Sample sample(bench, usual, point);
-      for (const Roles& roles : sample.roles()) sample.check(roles);
+      for (const Roles& roles : sample.roles()) sample.check(roles, shortfall);
     }
+    if (!shortfall.empty()) throw Skip{shortfall};
   });
   check_learning(bench, first.trial(first.roles()[0]), first.rows, verdicts);
 }

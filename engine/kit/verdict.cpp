@@ -74,8 +74,8 @@ void expect_rows_near(const std::vector<double>& found, const std::vector<double
   }
 }
 
-void expect_slope(double found, const std::function<double(double)>& moved, const Claim& claim) {
-  const auto tolerance = [](double slope) { return 2e-5 * (1 + std::abs(slope)); };
+void expect_slope(double found, const std::function<double(double)>& moved, const Claim& claim, double precision) {
+  const auto tolerance = [&](double slope) { return precision * (1 + std::abs(slope)); };
   std::optional<double> expected;
   for (const double step : {1e-4, 1e-3, 1e-5, 1e-7}) {
     const double slope = (moved(step) - moved(-step)) / (2 * step);

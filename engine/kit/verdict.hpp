@@ -57,6 +57,7 @@ void expect_rows_near(const std::vector<double>& found, const std::vector<double
                       const Claim& claim);
 /// Compares a derivative with differences of `moved`, which takes the step. One of several steps must agree, so that
 /// neither rounding nor a corner nearby can fail a right derivative.
-void expect_slope(double found, const std::function<double(double)>& moved, const Claim& claim);
+void expect_slope(double found, const std::function<double(double)>& moved, const Claim& claim,
+                  double precision = 2e-5);
 
 }  // namespace gdm::kit

@@ -57,6 +57,11 @@ INSTANTIATE_TEST_SUITE_P(All, SoundPlugin,
                                            "with_information", "with_bounds", "with_check"),
                          [](const auto& each) { return each.param; });
 
+TEST_F(KitWorkspace, ADensityThatIsHardToFitIsNotFailed) {
+  const kit::Verdicts verdicts = battery("pareto");
+  EXPECT_EQ(verdicts.count(Outcome::failed), 0) << verdicts.text();
+}
+
 struct Fault {
   const char* plugin;
   Names failures;

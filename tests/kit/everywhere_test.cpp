@@ -119,6 +119,7 @@ TEST_F(Everywhere, InQueriesAndDraws) {
   for (const double x : numbers(engine.sample(model, {.rows = 40000}), "x")) drawn += x / 40000;
   EXPECT_NEAR(drawn, mean, 5 * 2 * std::numbers::pi / std::sqrt(6 * 40000));
   EXPECT_NEAR(ask(fixed("k ~ geometric(0.2)"), "P(k > 2)"), 0.512, 1e-9);
+  EXPECT_NEAR(ask(fixed("k ~ yule(3)"), "P(k > 0)"), 0.25, 1e-9);
 }
 
 TEST_F(Everywhere, InPredictedIntervals) {

@@ -78,9 +78,33 @@ struct Geometric {
   }
 };
 
+/// Far out, its lgammas cancel to rounding.
+struct Yule {
+  static constexpr auto name = "yule";
+  static constexpr auto support = count;
+  static constexpr Parameter parameters[] = {{"shape", positive}};
+  template <class T>
+  static T log_density(double x, T shape) {
+    using gdm::lgamma, std::log;
+    return log(shape) + lgamma(x + 1) + lgamma(shape + 1.0) - lgamma(x + 2 + shape);
+  }
+};
+
+/// Its support moves with a parameter, which an optimiser cannot follow.
+struct Pareto {
+  static constexpr auto name = "pareto";
+  static constexpr auto support = positive;
+  static constexpr Parameter parameters[] = {{"least", positive}, {"shape", positive}};
+  template <class T>
+  static T log_density(double x, T least, T shape) {
+    using std::log;
+    return x < least ? T(-infinity) : log(shape / x) + shape * log(least / x);
+  }
+};
+
 }  // namespace
 }  // namespace gdm::test
 
 using namespace gdm::test;
 GDM_PLUGIN(Cdf, Survival, Spread, Sample, Formula, Logs, MeanLogDensity, Information, Bounded, Checked, Kinked,
-           Geometric)
+           Geometric, Yule, Pareto)
