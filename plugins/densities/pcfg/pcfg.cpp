@@ -130,6 +130,16 @@ void store(const Grammar& grammar, std::span<const LearnedRules> levels, Value& 
   }
 }
 
+void report(std::span<const LearnedRules> levels, Workshop& workshop) {
+  int unparsed = 0;
+  for (const LearnedRules& level : levels) unparsed += level.unparsed;
+  if (unparsed > 0) {
+    workshop.note("the rules that 'pcfg' starts from have no parse for " + std::to_string(unparsed) +
+                  " of the different sentences; add the rules that they need to 'start'");
+  }
+  workshop.finish(std::ranges::max(levels, {}, &LearnedRules::termination).termination);
+}
+
 class KeptCells final : public Statistics {
  public:
   KeptCells(const Layout& layout, Role role, bool has_start)
@@ -181,8 +191,7 @@ class KeptCells final : public Statistics {
                                     settings_, *result.workshop));
     }
     store(grammar, learned, values[0]);
-    if (!all.sentences.empty())
-      result.workshop->finish(std::ranges::max(learned, {}, &LearnedRules::termination).termination);
+    if (!all.sentences.empty()) report(learned, *result.workshop);
   }
 
  private:

@@ -14,7 +14,7 @@ struct TopicSettings {
         alpha(options.number("alpha", 1.0 / topics)),
         eta(options.number("eta", 1.0 / topics)),
         iterations(static_cast<int>(options.number("iterations", 1000))),
-        tolerance(options.number("tolerance", 1e-5)) {}
+        tolerance(options.number("tolerance", 1e-6)) {}
 
   int topics;
   int top;
