@@ -33,7 +33,8 @@ def topics(bench: Bench) -> Iterator[Row]:
     counts = vectoriser.fit_transform(train["text"])
     test = vectoriser.transform(frame.filter(held_out)["text"]).toarray()
 
-    peer_seconds, fitted = bench.best(lambda: LatentDirichletAllocation(TOPICS, max_iter=50, random_state=0).fit(counts))
+    peer = LatentDirichletAllocation(TOPICS, max_iter=50, random_state=0)
+    peer_seconds, fitted = bench.best(lambda: peer.fit(counts))
     seconds = bench.fit(f"words(text) ~ topics(k = {TOPICS}, top = {counts.shape[1]})\n", table)
     shown = pl.read_csv(io.StringIO(bench.run("show", "fitted.json", "--format", "csv").stdout), infer_schema=False)
     words = np.zeros_like(fitted.components_)

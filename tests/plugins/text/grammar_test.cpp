@@ -241,7 +241,7 @@ TEST_F(Grammars, FaultyCellsAreNamed) {
                                                                       {"(<S> a)", "read as a word"},
                                                                       {"a a a a", "at most 3"}}) {
     const Texts cells = {"(S a)", cell};
-    const auto names_it = AllOf(HasSubstr("line 3"), HasSubstr(cause));
+    const auto names_it = AllOf(HasSubstr("t.csv:3: s:"), HasSubstr(cause));
     EXPECT_THAT(error_of([&] { fit("s ~ pcfg(max_length = 3)", csv_of(cells)); }), names_it);
     EXPECT_THAT(error_of([&] { score(model, csv_of(cells)); }), names_it);
     EXPECT_THAT(error_of([&] { parses(model, cells); }), names_it);
