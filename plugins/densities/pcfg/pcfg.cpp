@@ -23,7 +23,7 @@ std::vector<double> checked_probabilities(const Grammar& grammar, std::span<cons
     if (std::abs(sum - 1) <= 1e-5) continue;
     throw ArgumentError(
         "rules",
-        "the rules for " + (name.empty() ? "the root" : name) + " sum to " + spell_number(static_cast<float>(sum)),
+        "the rules for " + (name.empty() ? "the root" : name) + " sum to " + spell_number(std::round(sum * 1e6) / 1e6),
         "make them sum to 1");
   }
   std::vector<double> probabilities(written.begin(), written.end());

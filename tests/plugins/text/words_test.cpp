@@ -126,6 +126,7 @@ TEST_F(Topics, ClassesMayDifferOnlyInWhichWordsGoTogether) {
   EXPECT_LT(x[1], 0.05);
 
   // Two classes of two topics can give each of the four pairs its own: a quarter of C(6, 3) / 2^6, less 10% for alpha.
+  csv.replace(0, 1, "unused");
   const Model latent = fit("latent c ~ categorical(levels = 2)\n" + line, csv);
   for (const double each : score(latent, csv)) EXPECT_NEAR(each, std::log(0.25 * 20 / 64), 0.2);
 }
