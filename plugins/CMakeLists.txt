@@ -23,6 +23,12 @@ target_include_directories(methods INTERFACE optimisers)
 target_link_libraries(methods PRIVATE gdm::sdk Eigen3::Eigen)
 set_target_properties(methods PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+# And the arithmetic of mlp, rbm and gan.
+add_library(networks STATIC networks/matrix.cpp networks/network.cpp)
+target_include_directories(networks INTERFACE .)
+target_link_libraries(networks PRIVATE gdm::sdk Eigen3::Eigen)
+set_target_properties(networks PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 # One plugin for each source file or folder of these.
 file(GLOB entries CONFIGURE_DEPENDS densities/* features/* links/* optimisers/* posteriors/* predictors/*)
 list(FILTER entries EXCLUDE REGEX "\\.hpp$|/shared$")
@@ -39,6 +45,9 @@ foreach(entry IN LISTS entries)
 endforeach()
 target_link_libraries(densities_mvnormal PRIVATE gaussian)
 target_link_libraries(densities_mvstudent PRIVATE gaussian)
+foreach(plugin predictors_mlp densities_rbm densities_gan)
+  target_link_libraries(${plugin} PRIVATE networks)
+endforeach()
 target_link_libraries(posteriors_exact PRIVATE gaussian)
 target_link_libraries(features_words PRIVATE ICU::uc)
 target_link_libraries(features_spelling PRIVATE ICU::uc)
