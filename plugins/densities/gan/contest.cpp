@@ -3,15 +3,17 @@
 #include <numeric>
 #include <utility>
 
+#include "regions.hpp"
+
 namespace gdm::plugins {
 namespace {
 
 constexpr int batch_rows = 96;
-constexpr float first_blur = 0.5F;
+constexpr float first_blur = 1;
 constexpr float last_blur = 0.1F;
 
 std::vector<int> critic_sizes(std::vector<int> sizes) {
-  sizes.front() = std::exchange(sizes.back(), 1);
+  sizes.front() = std::exchange(sizes.back(), 1) + Generator::regions;
   return sizes;
 }
 
@@ -20,6 +22,13 @@ std::vector<int> critic_sizes(std::vector<int> sizes) {
 Contest::Player::Player(const std::vector<int>& sizes, Random& random) : network(sizes), gradient(sizes) {
   for (int layer = 0; layer < network.layers(); ++layer) network.randomise(layer, sizes[layer], random);
   for (const Matrix& part : network.parts) moments.emplace_back(part, 0.5F);
+}
+
+Matrix& Contest::Player::forward(const View& rows, const std::vector<int>& regions_of_batch) {
+  regions.clear();
+  for (int row = 0; row < rows.rows; ++row)
+    regions.push_back(Generator::region_input(network, row, regions_of_batch[row % batch_rows]));
+  return pass.forward(network, {rows, regions});
 }
 
 void Contest::Player::descend(float rate) {
@@ -34,10 +43,15 @@ Contest::Contest(const RowSet<double>& rows, Generator untrained, const Options&
       rate_(static_cast<float>(options.number("rate", 0.002))),
       maker_(mean_.sizes, random_),
       critic_(critic_sizes(mean_.sizes), random_),
+      regions_(find_regions(rows, mean_, random_)),
       batch_(batch_rows),
-      noise_(batch_rows, mean_.sizes.front()),
+      batch_regions_(batch_rows),
+      noise_(batch_rows, mean_.sizes.front() - Generator::regions),
       shown_(2 * batch_rows, mean_.sizes.back()) {
   mean_.network = maker_.network;
+  auto& weights = mean_.running_weights;
+  for (int row = 0; row < rows.size(); ++row) weights[regions_[row]] += rows.weights[row];
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
 }
 
 void Contest::step(float done) {
@@ -57,22 +71,20 @@ void Contest::step(float done) {
 void Contest::deal(float blur) {
   std::ranges::fill(noise_.all(), 0.0F);
   add_noise(noise_, 1, random_);
-  Matrix& outputs = maker_.pass.forward(maker_.network, {noise_.view()});
+  for (int row = 0; row < batch_rows; ++row) batch_regions_[row] = regions_[batch_[row] = rows_.draw(random_)];
+  Matrix& outputs = maker_.forward(noise_.view(), batch_regions_);
   std::ranges::fill(shown_.all(), 0.0F);
   for (int row = 0; row < batch_rows; ++row) {
-    const std::span<const double> cells = rows_[batch_[row] = rows_.draw(random_)];
+    const std::span<const double> cells = rows_[batch_[row]];
+    mean_.encode(cells, shown_[batch_rows + row]);
     for (std::size_t c = 0; c < cells.size(); ++c) {
       const Generator::Column& column = mean_.columns[c];
       if (std::isnan(cells[c])) continue;
       float* output = outputs[row] + column.first;
-      float* made = shown_[row] + column.first;
-      float* given = shown_[batch_rows + row] + column.first;
       if (column.is_number) {
-        *made = *output;
-        *given = column.sd > 0 ? static_cast<float>((cells[c] - column.mean) / column.sd) : 0;
+        shown_[row][column.first] = *output;
       } else {
-        made[draw_level({output, output + column.size}, random_)] = 1;
-        given[static_cast<int>(cells[c])] = 1;
+        shown_[row][column.first + draw_level({output, output + column.size}, random_)] = 1;
       }
     }
   }
@@ -80,7 +92,7 @@ void Contest::deal(float blur) {
 }
 
 void Contest::train_critic(float rate) {
-  Matrix& verdicts = critic_.pass.forward(critic_.network, {shown_.view()});
+  Matrix& verdicts = critic_.forward(shown_.view(), batch_regions_);
   apply_logistic(verdicts);
   loss_ = 0;
   for (int row = 0; row < 2 * batch_rows; ++row) {
@@ -97,7 +109,7 @@ void Contest::train_critic(float rate) {
 void Contest::train_maker(float rate) {
   View made = shown_.view();
   made.rows = batch_rows;
-  Matrix& verdicts = critic_.pass.forward(critic_.network, {made});
+  Matrix& verdicts = critic_.forward(made, batch_regions_);
   apply_logistic(verdicts);
   for (int row = 0; row < batch_rows; ++row) verdicts[row][0] = (verdicts[row][0] - 1) / batch_rows;
   critic_.pass.backward(critic_.network, nullptr, &slopes_);

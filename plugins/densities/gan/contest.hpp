@@ -5,9 +5,9 @@
 
 namespace gdm::plugins {
 
-/// Trains a generator against a critic, by the non-saturating loss (Goodfellow and others 2014). The critic sees all
-/// rows through noise that fades (Sønderby and others 2017), so that a mode which the generator misses still pulls at
-/// it. A made row gets the gaps of a real one.
+/// Trains a generator against a critic, by the non-saturating loss (Goodfellow and others 2014). Both are told the
+/// region of each row (Liu and others 2020), so no mode can be dropped or get another's share. The critic sees all rows
+/// through noise that fades (Sønderby and others 2017), and a made row gets the gaps of a real one.
 class Contest {
  public:
   /// A missing cell of `rows` is NaN, and each column of `untrained` knows its numbers.
@@ -24,12 +24,15 @@ class Contest {
  private:
   struct Player {
     Player(const std::vector<int>& sizes, Random& random);
+    /// The rows take the regions of the batch in turn.
+    Matrix& forward(const View& rows, const std::vector<int>& regions_of_batch);
     void descend(float rate);
 
     Network network;
     Network gradient;
     std::vector<AdamMoments> moments;
     Propagation pass{Generator::activation};
+    std::vector<Inputs::Entry> regions;  // of the rows in the pass
   };
 
   void deal(float blur);
@@ -42,7 +45,9 @@ class Contest {
   float rate_;
   Player maker_;
   Player critic_;
+  std::vector<int> regions_;  // by row
   std::vector<int> batch_;
+  std::vector<int> batch_regions_;
   Matrix noise_;
   Matrix shown_;  // the made rows, and then the real ones
   Matrix slopes_;

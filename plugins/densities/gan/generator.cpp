@@ -1,5 +1,7 @@
 #include "generator.hpp"
 
+#include "../running_sums.hpp"
+
 namespace gdm::plugins {
 namespace {
 
@@ -18,18 +20,18 @@ Generator::Generator(const std::vector<ColumnInfo>& infos, const Options& option
       throw ArgumentError({}, "'" + info.name + "' has more than 1000 levels, which 'gan' cannot learn",
                           "leave it out, or give it a line of its own");
   }
-  sizes = layer_sizes(std::clamp(2 * static_cast<int>(infos.size()), 8, 64), options, outputs);
+  sizes = layer_sizes(std::clamp(2 * static_cast<int>(infos.size()), 8, 64) + regions, options, outputs);
   network = Network(sizes);
 }
 
-std::size_t Generator::size() const { return columns.size() * std::size(saved) + network.size(); }
+std::size_t Generator::size() const { return columns.size() * std::size(saved) + regions + network.size(); }
 
 void Generator::write(std::span<double> numbers) const {
   auto next = numbers.begin();
   for (const Column& column : columns) {
     for (const auto member : saved) *next++ = column.*member;
   }
-  network.write({next, numbers.end()});
+  network.write({std::ranges::copy(running_weights, next).out, numbers.end()});
 }
 
 bool Generator::read(std::span<const double> numbers) {
@@ -38,15 +40,30 @@ bool Generator::read(std::span<const double> numbers) {
     for (const auto member : saved) column.*member = *next++;
     if (!(column.sd >= 0 && column.lowest <= column.highest)) return false;
   }
-  if (!are_weights({next, numbers.end()})) return false;
+  for (double& weight : running_weights) weight = *next++;
+  if (running_weights[0] < 0 || !std::ranges::is_sorted(running_weights) || !are_weights({next, numbers.end()}))
+    return false;
   network.read({next, numbers.end()});
   return true;
 }
 
+void Generator::encode(std::span<const double> cells, float* outputs) const {
+  for (std::size_t c = 0; c < cells.size(); ++c) {
+    const Column& column = columns[c];
+    if (std::isnan(cells[c])) continue;
+    if (column.is_number) {
+      outputs[column.first] = column.sd > 0 ? static_cast<float>((cells[c] - column.mean) / column.sd) : 0;
+    } else {
+      for (int k = 0; k < column.size; ++k) outputs[column.first + k] = k == cells[c] ? 1 : 0;
+    }
+  }
+}
+
 std::vector<double> Generator::draw(Propagation& pass, Random& random) const {
-  Matrix noise(1, sizes[0]);
+  Matrix noise(1, sizes[0] - regions);
   add_noise(noise, 1, random);
-  float* outputs = pass.forward(network, {noise.view()})[0];
+  const Inputs::Entry region = region_input(network, 0, draw_index(running_weights, random));
+  float* outputs = pass.forward(network, {noise.view(), {&region, 1}})[0];
   std::vector<double> cells;
   for (const Column& column : columns) {
     if (column.is_number) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+
 #include "networks/network.hpp"
 
 namespace gdm::plugins {
 
-/// A network from noise to rows. It has an output for each number, standardised, and a logit for each level.
+/// A network from noise and a region of the table to rows. It has an output for each number, standardised, and a logit
+/// for each level.
 struct Generator {
   struct Column {
     bool is_number = true;
@@ -27,14 +30,22 @@ struct Generator {
   /// Returns false if they are damaged.
   bool read(std::span<const double> numbers);
 
+  /// Writes the outputs that would give the cells, and leaves those of missing cells alone.
+  void encode(std::span<const double> cells, float* outputs) const;
   /// Each number, within the training rows' range, and each category's code; NaN for a category without levels.
   [[nodiscard]] std::vector<double> draw(Propagation& pass, Random& random) const;
 
   static constexpr Activation activation = Activation::leaky;
+  static constexpr int regions = 16;
+  /// Tells a network of a row's region. Its last inputs are for that.
+  static Inputs::Entry region_input(const Network& network, int row, int region) {
+    return {.row = row, .input = network.weights(0).rows() - regions + region, .value = 2};
+  }
 
   std::vector<Column> columns;
   std::vector<int> sizes;  // of its layers
   Network network;
+  std::array<double, regions> running_weights = {};  // of the training rows in the regions
 };
 
 /// Replaces logits by probabilities, and draws a level from them.
