@@ -1,6 +1,7 @@
 #include <gdm/plugin.hpp>
 
 #include "shared/epochs.hpp"
+#include "shared/plain_epochs.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -43,15 +44,18 @@ class AdamScaling final : public Scaling {
 struct Adam final : Optimiser {
   [[nodiscard]] Description describe() const override {
     return {.name = "adam",
-            .summary = "stochastic gradient descent with steps scaled by the size of past gradients",
+            .summary =
+                "stochastic gradient descent with steps scaled by the size of past gradients; the default for networks",
             .options = epoch_options()};
   }
 
-  [[nodiscard]] int suitability(const Job& job) const override { return job.hidden ? 0 : 1; }
+  [[nodiscard]] int suitability(const Job& job) const override { return job.hidden ? 0 : job.rugged ? 10 : 1; }
 
   Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {
+    auto& smooth = dynamic_cast<Smooth&>(objective);
+    if (smooth.job().rugged) return run_plain_epochs(smooth, Plain::adam, options, monitor);
     AdamScaling scaling(objective.job().parameters);
-    return run_epochs(dynamic_cast<Smooth&>(objective), scaling, options, monitor);
+    return run_epochs(smooth, scaling, options, monitor);
   }
 };
 

@@ -16,7 +16,7 @@ struct Coordinate final : Optimiser {
   }
 
   [[nodiscard]] int suitability(const Job& job) const override {
-    if (job.hidden) return 0;
+    if (job.hidden || (job.rugged && job.parameters > 200)) return 0;
     // So many weights are nearly always words or levels. Their passes are cheap beside a sweep, so lbfgs is faster.
     if (!job.kinked || job.largest_block > 2000) return 4;
     return job.cheap_hessian ? 9 : 6;

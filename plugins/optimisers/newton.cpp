@@ -16,7 +16,7 @@ struct Newton final : Optimiser {
 
   /// The Hessian takes the square of the largest block in memory, and for each row in time.
   [[nodiscard]] int suitability(const Job& job) const override {
-    if (job.hidden || job.largest_block > 10000) return 0;
+    if (job.hidden || job.largest_block > (job.rugged ? 200 : 10000)) return 0;
     return (job.cheap_hessian ? job.largest_block <= 400 : job.parameters <= 36) ? 8 : 3;
   }
 

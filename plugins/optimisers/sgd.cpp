@@ -1,6 +1,7 @@
 #include <gdm/plugin.hpp>
 
 #include "shared/epochs.hpp"
+#include "shared/plain_epochs.hpp"
 
 namespace gdm::plugins {
 namespace {
@@ -27,8 +28,10 @@ struct Sgd final : Optimiser {
   [[nodiscard]] int suitability(const Job& job) const override { return job.hidden ? 0 : 1; }
 
   Termination minimise(Objective& objective, const Options& options, Monitor& monitor) const override {
+    auto& smooth = dynamic_cast<Smooth&>(objective);
+    if (smooth.job().rugged) return run_plain_epochs(smooth, Plain::sgd, options, monitor);
     CurvatureScaling scaling(objective.job().parameters);
-    return run_epochs(dynamic_cast<Smooth&>(objective), scaling, options, monitor);
+    return run_epochs(smooth, scaling, options, monitor);
   }
 };
 

@@ -12,7 +12,6 @@ namespace gdm::plugins {
 namespace {
 
 constexpr Limits limits{.iterations = 10000, .tolerance = 1e-7};
-constexpr double usual_momentum = 0.9;
 
 class Epochs final : public Stepper {
  public:
@@ -55,32 +54,15 @@ class Epochs final : public Stepper {
  private:
   [[nodiscard]] double written_rate() const { return problem_.options.number("rate", 0); }
 
-  [[nodiscard]] std::int64_t batch_size() const {
-    const std::int64_t rows = std::max<std::int64_t>(problem_.job.rows, 1);
-    const auto usual = std::clamp<std::uint64_t>(std::bit_floor<std::uint64_t>(rows / 64), 16, block_rows);
-    const double size = problem_.options.number("batch", static_cast<double>(usual));
-    return static_cast<std::int64_t>(std::clamp(size, 1.0, static_cast<double>(rows)));
-  }
-
-  std::vector<std::int64_t> shuffled(std::int64_t batches) {
-    std::vector<std::int64_t> order(batches);
-    std::iota(order.begin(), order.end(), 0);
-    Random random(problem_.job.seed, epochs_++);
-    // std::shuffle differs between standard libraries.
-    for (std::int64_t i = 1; i < batches; ++i)
-      std::swap(order[i], order[boost::random::uniform_int_distribution<std::int64_t>(0, i)(random)]);
-    return order;
-  }
-
   /// Without a written rate, `theta` ends as the mean over the later half of the batches (Polyak and Juditsky 1992).
   Outcome run_batches(const Point& anchor, VectorXd& theta) {
     const std::int64_t rows = problem_.job.rows;
-    const std::int64_t size = batch_size();
+    const std::int64_t size = batch_size(problem_, 16);
     const std::int64_t batches = std::max<std::int64_t>((rows + size - 1) / size, 1);
     VectorXd mean = theta;
     double averaged = 0;
     std::int64_t done = 0;
-    for (const std::int64_t index : shuffled(batches)) {
+    for (const std::int64_t index : shuffled_batches(problem_, batches, epochs_++)) {
       const std::int64_t count = std::min(size, rows - index * size);
       const Point batch = problem_.evaluate_batch(theta, index * size, count);
       if (batch.value == infinity) return Outcome::overshot;
@@ -125,8 +107,25 @@ class Epochs final : public Stepper {
 
 }  // namespace
 
+std::int64_t batch_size(const Problem& problem, int least) {
+  const std::int64_t rows = std::max<std::int64_t>(problem.job.rows, 1);
+  const auto usual = std::clamp<std::uint64_t>(std::bit_floor<std::uint64_t>(rows / 64), least, block_rows);
+  const double size = problem.options.number("batch", static_cast<double>(usual));
+  return static_cast<std::int64_t>(std::clamp(size, 1.0, static_cast<double>(rows)));
+}
+
+std::vector<std::int64_t> shuffled_batches(const Problem& problem, std::int64_t batches, std::uint64_t epoch) {
+  std::vector<std::int64_t> order(batches);
+  std::iota(order.begin(), order.end(), 0);
+  Random random(problem.job.seed, epoch);
+  // std::shuffle differs between standard libraries.
+  for (std::int64_t i = 1; i < batches; ++i)
+    std::swap(order[i], order[boost::random::uniform_int_distribution<std::int64_t>(0, i)(random)]);
+  return order;
+}
+
 std::vector<Option> epoch_options() {
-  std::vector<Option> options = stopping_options(limits.iterations, limits.tolerance);
+  std::vector<Option> options = stopping_options();
   options.push_back(rate_option("a fixed step on the mean loss of a row; by default it adapts"));
   options.push_back({.name = "batch",
                      .type = Option::Type::whole,

@@ -22,7 +22,12 @@ class Scaling {
   virtual void undo_epoch() {}
 };
 
+constexpr double usual_momentum = 0.9;
+
 std::vector<Option> epoch_options();
+/// The written size, or the power of 2 from `least` to a block's rows that gives at least 64 batches.
+std::int64_t batch_size(const Problem& problem, int least);
+std::vector<std::int64_t> shuffled_batches(const Problem& problem, std::int64_t batches, std::uint64_t epoch);
 
 Termination run_epochs(Smooth& objective, Scaling& scaling, const Options& options, Monitor& monitor);
 

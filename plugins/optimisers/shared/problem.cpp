@@ -72,11 +72,15 @@ double Problem::least_gain() const {
 double Problem::negligible_gain() const { return std::max(least_gain(), defaults_.tolerance * weight); }
 
 Problem::Reply Problem::report(Point& here) {
-  ++iterations_;
   set_theta(here.theta);
-  const Reply answer = reply(monitor_.proceed(here.value), here.theta);
+  const Reply answer = reply(report(here.value), here.theta);
   if (answer == Reply::moved) here = evaluate(here.theta);
   return answer;
+}
+
+bool Problem::report(double value) {
+  ++iterations_;
+  return monitor_.proceed(value);
 }
 
 Problem::Reply Problem::report_batch(VectorXd& theta, double estimate) {

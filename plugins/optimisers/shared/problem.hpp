@@ -45,6 +45,8 @@ class Problem {
 
   /// Ends an iteration at `here`. If a hook moves theta, `here` follows.
   Reply report(Point& here);
+  /// The same for a method that moves the objective's own theta. Returns false if the fit must stop.
+  bool report(double value);
   /// The same after a batch.
   Reply report_batch(VectorXd& theta, double estimate);
   /// For a step that has left the valid values, when the user chose its length.
