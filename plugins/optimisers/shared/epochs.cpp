@@ -125,7 +125,7 @@ std::vector<std::int64_t> shuffled_batches(const Problem& problem, std::int64_t 
 }
 
 std::vector<Option> epoch_options() {
-  std::vector<Option> options = stopping_options();
+  std::vector<Option> options = stopping_options(limits.iterations, limits.tolerance);
   options.push_back(rate_option("a fixed step on the mean loss of a row; by default it adapts"));
   options.push_back({.name = "batch",
                      .type = Option::Type::whole,
