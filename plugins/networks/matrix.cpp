@@ -20,9 +20,10 @@ template <int Rows, int Width>
   const float* left = a.data + row * a.row_stride + first * a.column_stride;
   const float* right = b[first] + column;
   for (int k = first; k < end; ++k, left += a.column_stride, right += stride) {
-    for (int v = 0; v < Width; ++v) {
-      const Floats cells = Floats::Map(right + v * Matrix::lanes);
-      for (int i = 0; i < Rows; ++i) sums[i][v] += cells * left[i * a.row_stride];
+    Floats cells[Width];
+    for (int v = 0; v < Width; ++v) cells[v] = Floats::Map(right + v * Matrix::lanes);
+    for (int i = 0; i < Rows; ++i) {
+      for (int v = 0; v < Width; ++v) sums[i][v] += cells[v] * left[i * a.row_stride];
     }
   }
   for (int i = 0; i < Rows; ++i) {

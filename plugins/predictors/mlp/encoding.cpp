@@ -129,6 +129,9 @@ Inputs EncodedBlock::load(const Encoding& encoding, const Block& block, int spar
     const Cells& cells = block.columns[i];
     if (column.kind == Kind::number) {
       const double* x = cells.numbers;
+      // A batch's cells in one column are too few for the processor to see the next ones coming.
+      const double* later = block.columns[std::min(i + 1, block.columns.size() - 1)].numbers;
+      for (int row = 0; row < rows && later != nullptr; row += 8) __builtin_prefetch(later + row);
       std::transform(x, x + rows, dense_[column.first], [mean = column.mean, scale = column.scale](double cell) {
         const auto z = static_cast<float>((cell - mean) * scale);
         return std::isnan(z) ? 0 : std::min(std::max(z, -float{farthest}), float{farthest});
