@@ -10,12 +10,8 @@
 namespace gdm::plugins {
 namespace {
 
+constexpr Effort for_a_row{.exact_terms = 1.1e6, .chains = 30, .temperatures = 1000};
 constexpr Effort for_a_draw{.chains = 6, .temperatures = 100};
-
-/// The more cells are missing, the further the chains have to go.
-Effort for_a_row(const Machine& rest) {
-  return {.exact_terms = 3e5, .chains = 24, .temperatures = std::clamp(rest.visible(), 16, 64) * 16};
-}
 
 /// The sum of log(1 + exp(x)), which sums out a layer.
 double softplus_sum(std::span<const double> x) {
@@ -154,8 +150,7 @@ LogSum Machine::log_partition(const Effort& effort, Random& random) const {
 
 double Machine::log_sum(std::span<const Bit> cells) const {
   Random random(0, 0);
-  const Machine rest = given(cells);
-  return rest.log_partition(for_a_row(rest), random).value;
+  return given(cells).log_partition(for_a_row, random).value;
 }
 
 std::vector<Bit> Machine::draw(Random& random) const {
@@ -180,11 +175,10 @@ std::vector<Bit> Machine::draw(Random& random) const {
 }
 
 std::vector<double> Machine::hidden_means() const {
-  const Effort effort = for_a_row(*this);
   Random random(0, 0);
   std::vector<double> means(hidden());
-  if (can_enumerate(*this, effort)) {
-    const double total = log_partition(effort, random).value;
+  if (can_enumerate(*this, for_a_row)) {
+    const double total = log_partition(for_a_row, random).value;
     enumerate(*this, [&](double log, std::uint64_t state, const std::vector<double>& odds) {
       const double share = std::exp(log - total);
       for (int j = 0; j < hidden(); ++j)
@@ -193,8 +187,8 @@ std::vector<double> Machine::hidden_means() const {
     });
     return means;
   }
-  const Annealed annealed(*this, effort, random);
-  for (int chain = 0; chain < effort.chains; ++chain) {
+  const Annealed annealed(*this, for_a_row, random);
+  for (int chain = 0; chain < for_a_row.chains; ++chain) {
     for (int j = 0; j < hidden(); ++j) means[j] += annealed.shares[chain] * annealed.hidden[chain][j];
   }
   return means;

@@ -2,6 +2,7 @@
 
 #include <gdm/panel_store.hpp>
 #include <gdm/predictor.hpp>
+#include <numeric>
 
 #include "support/workspace.hpp"
 
@@ -139,7 +140,8 @@ TEST_F(Mlp, RefusesADamagedState) {
 }
 
 TEST_F(Mlp, LearnsQuadrantsInAnyUnitsByEachMethod) {
-  for (const std::string method : {"", "fit sgd()", "fit lbfgs()", "fit adam(rate = 0.01, batch = 50)"}) {
+  for (const std::string method :
+       {"", "fit sgd()", "fit lbfgs(iterations = 60)", "fit adam(rate = 0.01, batch = 50)"}) {
     const Model model = fit("y ~ bernoulli(p = logistic(mlp(a, b, hidden = [16])))\n" + method, quadrants(1000, 1));
     EXPECT_THAT(predict(model, "a,b\n1001000,0.001\n999000,0.001\n999000,-0.001\n1001000,-0.001\n", "p_1"),
                 near({1, 0, 1, 0}, 0.05))
@@ -159,10 +161,29 @@ TEST_F(Mlp, LearnsAMeanAndASpread) {
   EXPECT_THAT(predict(model, "x\n-1.5708\n1.5708\n", "sd"), near({10, 30}, 3));
 }
 
-TEST_F(Mlp, FollowsWeightsAndGivesAnUnseenLevelTheMeanEffect) {
-  const Model model = fit("weight w\ny ~ normal(mean = mlp(c, hidden = [], holdout = 0), sd = 1)\nfit lbfgs()",
-                          "c,y,w\na,0,1\na,4,3\nb,9,6\nb,13,6\nb,1000,0\n");
-  EXPECT_THAT(predict(model, "c\na\nb\nnew\n", "y"), near({3, 11, (4 * 3 + 12 * 11) / 16.0}, 1e-3));
+TEST_F(Mlp, FollowsWeights) {
+  const Model model =
+      fit("weight w\ny ~ normal(mean = mlp(c, hidden = [4], activation = \"tanh\"), sd = 1)\nfit lbfgs()",
+          "c,y,w\na,0,1\na,4,3\nb,9,6\nb,13,6\nb,1000,0\n");
+  EXPECT_THAT(predict(model, "c\na\nb\n", "y"), near({3, 11}, 1e-3));
+}
+
+// Without a hidden layer, the mean effect leaves the sum over the training rows as it was.
+TEST_F(Mlp, GivesAnUnseenLevelTheMeanEffect) {
+  layout.options.written["hidden"].items.clear();
+  const std::unique_ptr<Trainable> trainable = prepare();
+  std::vector<double> theta(trainable->weights().size());
+  std::iota(theta.begin(), theta.end(), 0);
+  const std::unique_ptr<Function> function = plugin->bind(layout, trainable->state(theta, {}));
+  const auto total = [&] {
+    const std::vector<double> outputs = outputs_of([&](Panel out) { function->evaluate(rows.block, out); });
+    return std::reduce(outputs.begin(), outputs.end());
+  };
+  const double seen = total();
+  for (const std::int32_t code : {unseen_code, 2}) {
+    std::ranges::fill(rows.codes, code);
+    EXPECT_NEAR(total(), seen, 1e-3);
+  }
 }
 
 TEST_F(Mlp, ATightPriorLeavesOnlyTheMean) {
@@ -189,7 +210,7 @@ TEST_F(Mlp, RefusesWhatItCannotDo) {
   EXPECT_THAT(error(", hidden = [0]"), HasSubstr("whole number of units"));
   EXPECT_THAT(error(", hidden = [90000, 90000]"), HasSubstr("50 million"));
   EXPECT_THAT(error(", weights = 1"), HasSubstr("cannot be fixed"));
-  EXPECT_THAT(error("", "fit newton()"), HasSubstr("adam"));
+  EXPECT_THAT(error(", hidden = [100]", "fit newton()"), HasSubstr("adam"));
 }
 
 }  // namespace
