@@ -9,6 +9,7 @@ namespace gdm::plugins {
 namespace {
 
 constexpr Effort for_a_fit{.exact_terms = 7e7, .chains = 96, .temperatures = 1000};
+constexpr Effort for_a_rough_fit{.chains = 96, .temperatures = 8000};
 
 int hidden_units(const Layout& layout) {
   const double hidden = layout.options.number("hidden", 64);
@@ -147,6 +148,8 @@ class MachineRows final : public KeptRows<Bit> {
     workshop.in_parallel(layout_.levels, [&](int level) {
       Random random(workshop.seed(), 2 * level + 1);
       fitted[level].partition = fitted[level].machine.log_partition(for_a_fit, random);
+      if (fitted[level].partition.error > 0.2)
+        fitted[level].partition = fitted[level].machine.log_partition(for_a_rough_fit, random);
       if (!earlier.empty() && !is_better(fitted[level], earlier[level], levels[level])) fitted[level] = earlier[level];
     });
 
