@@ -11,7 +11,7 @@ namespace gdm::plugins {
 namespace {
 
 constexpr Effort for_a_row{.exact_terms = 1.1e6, .chains = 30, .temperatures = 1000};
-constexpr Effort for_a_draw{.chains = 6, .temperatures = 100};
+constexpr Effort for_a_draw{.exact_terms = 7e4, .chains = 12, .temperatures = 200};
 
 /// The sum of log(1 + exp(x)), which sums out a layer.
 double softplus_sum(std::span<const double> x) {
@@ -156,7 +156,7 @@ double Machine::log_sum(std::span<const Bit> cells) const {
 std::vector<Bit> Machine::draw(Random& random) const {
   std::vector<Bit> bits(visible());
   if (bits.empty()) return bits;
-  if (can_enumerate(*this, {.exact_terms = 2e4})) {
+  if (can_enumerate(*this, for_a_draw)) {
     double best = -HUGE_VAL;  // with Gumbel's noise, the largest logarithm is a draw
     enumerate(*this, [&](double log, std::uint64_t state, const std::vector<double>& odds) {
       const double noisy = log - std::log(-std::log(random.uniform()));

@@ -56,8 +56,17 @@ class Machines final : public Distribution, public Revealing, public Listing {
   }
 
   void score(const Block& block, Groups groups, Panel scores, Need /*need*/) const override {
+    // Draws under a condition repeat one row, whose gaps are slow to sum.
+    std::vector<Bit> last_cells;
+    int last_level = -1;
+    double last = 0;
     for_each_row(block, groups, [&](const Group& group, int row, std::span<const Bit> cells) {
-      if (has_present_cell(block, row)) scores[group.slot][row] += levels_[group.level].log_density(cells);
+      if (!has_present_cell(block, row)) return;
+      if (group.level != last_level || !std::ranges::equal(cells, last_cells)) {
+        last = levels_[last_level = group.level].log_density(cells);
+        last_cells.assign(cells.begin(), cells.end());
+      }
+      scores[group.slot][row] += last;
     });
   }
 
