@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "dsl/source.hpp"
+#include "registry/blame.hpp"
 
 int main(int count, char** arguments) {
   using gdm::cli::print_error_line;
@@ -17,8 +18,8 @@ int main(int count, char** arguments) {
     print_error_line(error.what());
   } catch (const std::bad_alloc&) {
     print_error_line("error: out of memory; use fewer rows, columns or levels");
-  } catch (const std::exception& error) {
-    print_error_line(std::string("error: ") + error.what());
+  } catch (...) {
+    print_error_line("error: " + gdm::current_message());
   }
   return 1;
 }

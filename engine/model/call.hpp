@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "dsl/syntax.hpp"
+#include "registry/blame.hpp"
 #include "registry/registry.hpp"
 
 namespace gdm {
@@ -68,11 +69,11 @@ class CallChecker {
 /// Checks what can be checked of a density's fixed parameters without the data. Throws `dsl::Diagnostic`.
 void check_fixed_values(const dsl::Source& source, const Call<Density>& call);
 
-/// Runs `work`, and shows any `ArgumentError` from it at its place in the call.
+/// Runs `work`, and shows any `ArgumentError` from it at its place in the call. Other errors name the plugin.
 template <class Work>
 auto pointing_at(const dsl::Source& source, const Arguments& call, const Work& work, std::string_view subject = {}) {
   try {
-    return work();
+    return blaming(call.syntax->text, work);
   } catch (const ArgumentError& error) {
     source.fail(call.span_of(error.argument), std::string(subject) + error.what(), error.remedy);
   }

@@ -94,7 +94,8 @@ void bind(const Model& model, Derivation& derivation) {
     derivation.transform = bind_formula(model.spec->program.source, *derivation.syntax, layout);
   } else {
     layout.options = derivation.feature->options;
-    derivation.transform = derivation.feature->plugin->bind(layout, derivation.state);
+    derivation.transform = blaming(derivation.feature->plugin.name(),
+                                   [&] { return derivation.feature->plugin->bind(layout, derivation.state); });
   }
 }
 
@@ -116,7 +117,8 @@ void derive(const Model& model, const Derivation& derivation, Frame& frame, std:
                              [&](int input) { return frame.columns[input]->blocks[b]; });
       const Block inputs{.rows = rows_in_block(frame.rows, b), .columns = cells};
       for (std::size_t c = 0; c < columns.size(); ++c) columns[c]->prepare(writers[c], b);
-      derivation.transform->apply(inputs, writers);
+      const auto apply = [&] { derivation.transform->apply(inputs, writers); };
+      derivation.feature != nullptr ? blaming(derivation.feature->plugin.name(), apply) : apply();
       for (std::size_t c = 0; c < columns.size(); ++c) {
         if (columns[c]->info.kind == Kind::number) {
           check_finite(model, derivation, frame, inputs, writers[c].numbers, derivation.outputs[c], b * block_rows,

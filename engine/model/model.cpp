@@ -161,7 +161,7 @@ std::shared_ptr<const Distribution> completed_distribution(const Model& model, c
   const bool is_one_number =
       !factor.density()->joint() && model.variables[factor.children[0]].info.kind == Kind::number;
   return is_one_number && !factor.ignored && dynamic_cast<const Indirect*>(factor.distribution.get()) == nullptr
-             ? complete_by_quadrature(factor.distribution, factor.density()->support())
+             ? blamed(factor.density().name(), complete_by_quadrature(factor.distribution, factor.density()->support()))
              : factor.distribution;
 }
 

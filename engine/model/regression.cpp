@@ -39,9 +39,10 @@ RegressionDistribution::RegressionDistribution(const Model& model, const Factor&
       response_(factor.response()) {
   for (int k = 0; k < std::ssize(line_.predictors); ++k) {
     const PredictorLayout layout = predictor_layout(model, factor, k);
+    const Named<Predictor>& predictor = line_.predictors[k].call.plugin;
     functions_.emplace_back();
     for (const State& state : factor.predictors[k])
-      functions_[k].push_back(line_.predictors[k].call.plugin->bind(layout, state));
+      functions_[k].push_back(blaming(predictor.name(), [&] { return predictor->bind(layout, state); }));
   }
   for (int level = 0; level < factor.layout.levels; ++level)
     constants_.push_back(parameters_.constants(values_, level));
@@ -57,8 +58,11 @@ Panel RegressionDistribution::coordinates(const Block& block, int level, int spa
   const Panel panel = store.reserve(width + std::max<std::ptrdiff_t>(spare, 3 * width));
   parameters_.fill_constants(constants_[level], block.rows, panel);
   parameters_.evaluate(
-      block, [&](int k, const Block& inputs, Panel out) { function(k, level).evaluate(inputs, out); }, panel,
-      panel.from(width), panel.from(2 * width), panel.from(3 * width));
+      block,
+      [&](int k, const Block& inputs, Panel out) {
+        blaming(line_.predictors[k].call.plugin.name(), [&] { function(k, level).evaluate(inputs, out); });
+      },
+      panel, panel.from(width), panel.from(2 * width), panel.from(3 * width));
   return panel;
 }
 
@@ -69,7 +73,9 @@ std::shared_ptr<const Distribution> RegressionDistribution::of_rows(const Block&
   std::shared_ptr<const Distribution> plain =
       parameters_.bind_rows(coordinates(span.block, group.level, 0), span.block.rows, values);
   const Named<Density>& density = line_.density.plugin;
-  return !density->joint() && outcomes_ == 0 ? complete_by_quadrature(std::move(plain), density->support()) : plain;
+  return !density->joint() && outcomes_ == 0
+             ? blamed(density.name(), complete_by_quadrature(std::move(plain), density->support()))
+             : plain;
 }
 
 PlainRows RegressionDistribution::plain(const Block& block, const Group& group) const {

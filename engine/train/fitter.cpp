@@ -183,7 +183,13 @@ class Fitter final : Alternating, Monitor {
     current_ = dynamic_cast<GradientObjective*>(&objective);
     iterating_ = true;
     if (!started_) start_hooks();
-    model_.record.termination = choice_.method->minimise(objective, options_, *this);
+    try {
+      model_.record.termination = choice_.method->minimise(objective, options_, *this);
+    } catch (const Error&) {
+      throw;  // it may be the objective's, or a hook's
+    } catch (...) {
+      rethrow_naming(choice_.method.name());
+    }
     iterating_ = false;
     current_ = nullptr;
   }

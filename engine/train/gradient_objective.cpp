@@ -107,15 +107,15 @@ void GradientObjective::evaluate(std::span<const double> theta, Order order, Sel
   }
   try {
     out.value = loss_.add(parts, order, options_.expected, rows);
+    for (std::size_t i = 0, first = 0; i < layers_.size(); first += layers_[i++].size()) {
+      learners_[i]->add_penalty(parts[i].z, order, parts[i].out);
+      layers_[i].finish(theta.subspan(first, layers_[i].size()), parts[i].z, order, parts[i].out);
+      out.value += values[i];
+    }
   } catch (const std::runtime_error&) {
     if (std::ranges::equal(theta, theta_)) throw;
     out.value = infinity;  // a density refuses these values, or overflows at them
     return;
-  }
-  for (std::size_t i = 0; i < layers_.size(); theta = theta.subspan(layers_[i++].size())) {
-    learners_[i]->add_penalty(parts[i].z, order, parts[i].out);
-    layers_[i].finish(theta.first(layers_[i].size()), parts[i].z, order, parts[i].out);
-    out.value += values[i];
   }
   if (!std::isfinite(std::accumulate(out.gradient.begin(), out.gradient.end(), out.value))) out.value = infinity;
 }

@@ -65,8 +65,11 @@ void LevelSums::add(const Block& whole, const Group& group, std::int64_t first_r
   }
   rows_.fill_constants(constants_, rows, at.coordinates);
   rows_.evaluate(
-      block, [&](int k, const Block& inputs, Panel out) { by_predictor_[k]->forward(inputs, out); }, at.coordinates,
-      at.scratch, at.slopes, at.curves);
+      block,
+      [&](int k, const Block& inputs, Panel out) {
+        blaming(learner_.line_.predictors[k].call.plugin.name(), [&] { by_predictor_[k]->forward(inputs, out); });
+      },
+      at.coordinates, at.scratch, at.slopes, at.curves);
   learner_.response_ != nullptr ? differentiate_response(block, at) : differentiate_slopes(block, at);
   if (order_ < Order::gradient) return;
   unbend(rows, at);
@@ -177,7 +180,8 @@ void LevelSums::pass_back(std::size_t piece, int rows, const Panels& at) {
           std::copy_n(second(at, first + a, first + b), block_rows, seconds[triangle_index(a, b)]);
       }
     }
-    tapes_[piece]->backward(at.first.from(first), seconds);
+    blaming(learner_.line_.predictors[own.predictor].call.plugin.name(),
+            [&] { tapes_[piece]->backward(at.first.from(first), seconds); });
     return;
   }
   for (std::size_t i = 0; i < own.count; ++i) {

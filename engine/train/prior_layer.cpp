@@ -248,8 +248,12 @@ void PriorLayer::add_prior(const Node& node, std::span<const double> z, Evaluati
     }
     std::vector<double> first(x.size());
     std::vector<double> second(x.size());
-    out.value -=
-        node.spec->prior->log_prior(values, x, node.size, {.first = first, .second = second, .parameters = slopes});
+    out.value -= blaming(node.spec->density.plugin.name(), [&] {
+      const double sum =
+          node.spec->prior->log_prior(values, x, node.size, {.first = first, .second = second, .parameters = slopes});
+      if (std::isnan(sum)) throw Error("it gave no number as a prior; try gdm plugin test on it");
+      return sum;
+    });
     space_.add_gradient(child, pull_back(child.domain, coordinates, first), -1, out.gradient);
     points += static_cast<double>(x.size()) / static_cast<double>(node.size);
     for (std::size_t j = 0, i = child.first; j < child.count && !diagonal.empty() && is_elementwise(child.domain);

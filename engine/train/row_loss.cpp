@@ -69,8 +69,10 @@ double RowLoss::run(const Model& model, const Frame& frame, std::span<const Part
       if (infers) pass.loss -= weighted_sum(inference.log_density(), inference.weights(), inference.rows());
       for (std::size_t i = 0; i < parts.size() && (!infers || order > Order::value); ++i) {
         pass.sums[i]->first_row = inference.row(0);
-        inference.feed(parts[i].learner->factor,
-                       [&](const Block& columns, Groups groups) { pass.sums[i]->add(columns, groups); });
+        inference.feed(parts[i].learner->factor, [&](const Block& columns, Groups groups) {
+          blaming(model.factors[parts[i].learner->factor].density().name(),
+                  [&] { pass.sums[i]->add(columns, groups); });
+        });
       }
     };
     for (std::int64_t block = range.begin * rows.every; block < range.end * rows.every; block += rows.every) {

@@ -46,7 +46,10 @@ void check_any_density(const Model& model, const Frame& frame, int child, const 
 void check_own_density(const Model& model, const Inference& inference, const Frame& frame, const Factor& factor,
                        const Block& block, Groups groups) {
   std::array<double, block_rows> scores{};
-  if (factor.distribution) factor.distribution->score(block, groups, {.data = scores.data()}, Need::absolute);
+  if (factor.distribution) {
+    blaming(factor.density().name(),
+            [&] { factor.distribution->score(block, groups, {.data = scores.data()}, Need::absolute); });
+  }
   const Domain support = is_bounded(model, factor) ? factor.density()->support() : real;
   for (const Group& group : groups) {
     for (int i = 0; i < group.size; ++i) {

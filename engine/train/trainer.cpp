@@ -301,7 +301,9 @@ Trainer::Pass Trainer::gather(const Frame& frame, Goal goal, const std::vector<i
       inference.run(block * every, [&] {
         if (goal != Goal::groups) pass.loss += loss_of(inference, frame);
         for (const int f : factors) {
-          inference.feed(f, [&](const Block& columns, Groups groups) { pass.statistics[f]->add(columns, groups); });
+          inference.feed(f, [&](const Block& columns, Groups groups) {
+            blaming(model_.factors[f].density().name(), [&] { pass.statistics[f]->add(columns, groups); });
+          });
           if (borrowing_.contains(f)) borrow_rows(f, inference, one_row, *pass.statistics[f]);
         }
       });
