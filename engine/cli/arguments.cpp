@@ -168,6 +168,10 @@ class Parser {
                            ->footer("Examples:\n  gdm plugin list");
     command(*plugin, "list", "List the loaded plugins and their arguments",
             "gdm plugin list\n  gdm plugin list --plugins build");
+    model(command(*plugin, "new", "Write the project of a new density", "gdm plugin new rayleigh"), "NAME",
+          "Of the density, and of the folder to make");
+    model(command(*plugin, "test", "Check plugins for conformance", "gdm plugin test build"), "PATH",
+          "A plugin's library, or a folder to search");
   }
 
   std::optional<Invocation> parse(int count, const char* const* arguments) {

@@ -9,6 +9,9 @@
 #include "cli/console.hpp"
 #include "cli/reports.hpp"
 #include "lua/script.hpp"
+#include "kit/battery.hpp"
+#include "kit/project.hpp"
+#include "lua/lua_hooks.hpp"
 
 namespace gdm::cli {
 namespace {
@@ -64,6 +67,19 @@ class Command {
         {"score", &Command::score},     {"eval", &Command::eval},      {"show", &Command::show},
         {"sample", &Command::sample},   {"query", &Command::query},    {"impute", &Command::impute},
         {"explain", &Command::explain}, {"run", &Command::run_script}, {"plugin list", &Command::list_plugins}};
+    static const std::map<std::string_view, void (Command::*)()> commands = {{"check", &Command::check},
+                                                                             {"fit", &Command::fit},
+                                                                             {"predict", &Command::predict},
+                                                                             {"score", &Command::score},
+                                                                             {"eval", &Command::eval},
+                                                                             {"show", &Command::show},
+                                                                             {"sample", &Command::sample},
+                                                                             {"query", &Command::query},
+                                                                             {"impute", &Command::impute},
+                                                                             {"explain", &Command::explain},
+                                                                             {"plugin new", &Command::new_plugin},
+                                                                             {"plugin test", &Command::test_plugins},
+                                                                             {"plugin list", &Command::list_plugins}};
     const Stopwatch watch;
     (this->*commands.at(given_.command))();
     if (!given_.timings) return;
@@ -169,6 +185,12 @@ class Command {
   void list_plugins() {
     for (const std::string& fault : engine_.registry().faults()) console_.note(fault);
     print(plugins_text(engine_.registry()));
+  }
+
+  void new_plugin() { print(kit::write_project(given_.model, ".", engine_.registry())); }
+
+  void test_plugins() {
+    kit::test_plugins(given_.model, given_.plugins, [&](const std::string& text) { print(text); });
   }
 
   Model load(const std::string& path) {
