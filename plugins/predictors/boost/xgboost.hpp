@@ -1,0 +1,33 @@
+#pragma once
+
+// XGBoost's C API. The library is opened at its first use, since that takes 2 ms which no other model should pay.
+
+#include <dlfcn.h>
+#include <xgboost/c_api.h>
+
+#include <gdm/error.hpp>
+#include <memory>
+
+namespace gdm::plugins::xgboost {
+
+inline void* symbol(const char* name) {
+  static void* const library = dlopen(GDM_XGBOOST_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+  void* const address = library != nullptr ? dlsym(library, name) : nullptr;
+  if (address != nullptr) return address;
+  throw ArgumentError({}, "XGBoost's library " GDM_XGBOOST_LIBRARY " cannot be loaded",
+                      "install the Debian package libxgboost-dev and rebuild gdm");
+}
+
+/// The library's function of this name, with the type that its header declares.
+#define XGBOOST(name) reinterpret_cast<decltype(&(name))>(::gdm::plugins::xgboost::symbol(#name))
+
+inline void check(int status) {
+  if (status == 0) return;
+  const std::string message = XGBOOST(XGBGetLastError)();
+  throw Error("XGBoost failed: " + message.substr(0, message.find('\n')));
+}
+
+/// Owns a matrix or a booster.
+using Handle = std::unique_ptr<void, int (*)(void*)>;
+
+}  // namespace gdm::plugins::xgboost
