@@ -8,6 +8,12 @@ namespace {
 
 double smoothing_of(const Options& options) { return std::max(options.number("smoothing", 1), 1e-12); }
 
+/// Whether the outputs are the logits of the response's classes, or their log-odds, and not, say, an ordinal score.
+bool predicts_classes(const PredictorLayout& layout, const Lesson& lesson) {
+  const auto outputs = std::ssize(layout.outputs);
+  return !lesson.classes.empty() && (outputs == lesson.class_count || (outputs == 1 && lesson.class_count == 2));
+}
+
 /// Keeps the nodes' values as each round left them.
 template <class Criterion>
 class TreeGrower : public Grower {
@@ -17,7 +23,7 @@ class TreeGrower : public Grower {
         workshop_(workshop),
         sapling_(layout, lesson, workshop, std::move(criterion)),
         start_(start_of(layout)),
-        has_logits_(!lesson.classes.empty() || layout.relative) {}
+        has_logits_(predicts_classes(layout, lesson)) {}
 
   [[nodiscard]] State state(int rounds) const final {
     std::vector<Tree> trees;
@@ -112,12 +118,13 @@ class NewtonGrower final : public TreeGrower<NewtonGain> {
     sapling_.measure();
     const bool has_split = levels_left_ > 0 && deepen();
     levels_left_ = has_split ? levels_left_ - 1 : 0;
-    const bool is_done = step_leaves() < 1e-12 && !has_split;
+    const double largest_step = step_leaves();
     end_round(sapling_.criterion.values, round.outputs);
-    if (!is_done && std::ssize(history_) == rounds_of(layout_.options)) {
+    if (std::ssize(history_) == rounds_of(layout_.options) && largest_step > 1e-2) {
       workshop_.note("the leaves of a tree were still moving after its last round");
+      workshop_.finish(Termination::iteration_limit);
     }
-    return !is_done;
+    return has_split || largest_step > 1e-5;
   }
 
  private:
@@ -134,7 +141,7 @@ class NewtonGrower final : public TreeGrower<NewtonGain> {
     return true;
   }
 
-  /// Returns the largest square of a step, in its leaf's standard errors.
+  /// Returns the largest step, in its leaf's standard errors.
   double step_leaves() {
     NewtonGain& gain = sapling_.criterion;
     strides_.resize(gain.values.size(), Stride(3 * layout_.scale));
@@ -146,7 +153,7 @@ class NewtonGrower final : public TreeGrower<NewtonGain> {
         if (!std::isfinite(newton)) throw Error("the density's derivatives are not finite in a leaf of the tree");
         const double step = strides_[n * gain.orders + k].take(newton);
         gain.values[n * gain.orders + k] += step;
-        largest = std::max(largest, step * step * gain.curvature(sums, k));
+        largest = std::max(largest, std::abs(step) * std::sqrt(gain.curvature(sums, k)));
       }
     }
     return largest;
@@ -159,8 +166,8 @@ class NewtonGrower final : public TreeGrower<NewtonGain> {
 }  // namespace
 
 std::unique_ptr<Grower> tree_grower(const PredictorLayout& layout, const Lesson& lesson, Workshop& workshop) {
-  if (lesson.classes.empty()) return std::make_unique<NewtonGrower>(layout, lesson, workshop);
-  return std::make_unique<ClassGrower>(layout, lesson, workshop);
+  if (predicts_classes(layout, lesson)) return std::make_unique<ClassGrower>(layout, lesson, workshop);
+  return std::make_unique<NewtonGrower>(layout, lesson, workshop);
 }
 
 }  // namespace gdm::plugins

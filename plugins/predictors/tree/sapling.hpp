@@ -40,15 +40,17 @@ class Sapling {
   bool deepen() {
     const int end = static_cast<int>(nodes.size());
     const std::vector<Candidate> best = best_splits();
+    std::vector<std::size_t> left_rows(best.size());
     workshop_.in_parallel(end - newest_, [&](int i) {
-      Node& node = nodes[newest_ + i];
+      const Node& node = nodes[newest_ + i];
       if (best[i].gain <= min_gain_) return;
       const auto rows = std::span(order_).subspan(node.begin, node.end - node.begin);
-      node.split = static_cast<int>(table.divide(best[i].split, rows, &spare_[node.begin]));  // for now, its left rows
+      left_rows[i] = table.divide(best[i].split, rows, &spare_[node.begin]);
     });
     for (int n = newest_; n < end; ++n) {
-      if (nodes[n].split < 0) continue;
-      const std::size_t middle = nodes[n].begin + std::exchange(nodes[n].split, static_cast<int>(splits_.size()));
+      if (left_rows[n - newest_] == 0) continue;
+      const std::size_t middle = nodes[n].begin + left_rows[n - newest_];
+      nodes[n].split = static_cast<int>(splits_.size());
       splits_.push_back(best[n - newest_].split);
       nodes.push_back({.begin = nodes[n].begin, .end = middle, .parent = n});
       nodes.push_back({.begin = middle, .end = nodes[n].end, .parent = n});
