@@ -11,8 +11,8 @@
 
 namespace gdm::plugins::xgboost {
 
-/// OpenMP's idle threads spin for milliseconds by default, which starves the engine's, and makes a fit on a busy machine
-/// twenty times slower. It takes another limit only from the environment, as it is loaded.
+/// OpenMP's idle threads spin for milliseconds by default, which starves the engine's, and makes a fit on a busy
+/// machine twenty times slower. It takes another limit only from the environment, as it is loaded.
 inline void* open_library() {
   constexpr const char* spins = "GOMP_SPINCOUNT";
   const bool is_chosen = std::getenv(spins) != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr;

@@ -35,6 +35,10 @@ std::string mixed_rows(int count) {
 
 class Grown : public Workspace {
  protected:
+  void skip_without_library(const std::string& model) {
+    const std::string message = refusal(model, "x,c,t,y\n1,c,call,a\n2,d,call,b\n");
+    if (message.find("install the Debian package lib") != std::string::npos) GTEST_SKIP() << message;
+  }
   std::string shown(const Model& model) {
     Engine::save(model, folder / "shown.json");
     return shell("gdm show shown.json").out;
@@ -44,7 +48,9 @@ class Grown : public Workspace {
   }
 };
 
-class EachGrown : public Grown, public ::testing::WithParamInterface<std::string> {};
+class EachGrown : public Grown, public ::testing::WithParamInterface<std::string> {
+  void SetUp() override { skip_without_library(GetParam()); }
+};
 
 TEST_P(EachGrown, LearnsFromEveryKindOfInputAndAnswersAnyRow) {
   const Model model = fit(GetParam(), mixed_rows(600));
@@ -194,13 +200,14 @@ TEST_F(Tree, KeepsToMinRowsAndMinGain) {
   EXPECT_THAT(shown(fit("y ~ categorical(p = tree(x, min_gain = 2.26))", csv)), HasSubstr("all rows"));
 }
 
-using Boost = Grown;
+class Boost : public Grown {
+  void SetUp() override { skip_without_library("x ~ normal(mean = boost(c))"); }
+};
 
 TEST_F(Boost, TakesNewtonsStepByNumbersLevelsAndGaps) {
-  const Model model = fit("y ~ bernoulli(p = logistic(boost(x, rounds = 1, depth = 1, rate = 0.5, l2 = 3)))",
-                          rows("x,y", 40, [](int i, Random&) {
-                            return i < 10 ? ",b" : (i < 20 ? "1000000000.1,b" : "1000000000.2,a");
-                          }));
+  const Model model = fit(
+      "y ~ bernoulli(p = logistic(boost(x, rounds = 1, depth = 1, rate = 0.5, l2 = 3)))",
+      rows("x,y", 40, [](int i, Random&) { return i < 10 ? ",b" : (i < 20 ? "1000000000.1,b" : "1000000000.2,a"); }));
   const double p = 1 / (1 + std::exp(-0.5 * 10 / (5 + 3)));  // each side has G = 10 and H = 5
   EXPECT_THAT(predict(model, "x,z\n1000000000.1,0\n1000000000.2,0\n,0\n", "p_b"), near({p, 1 - p, p}, 1e-6));
 
@@ -246,7 +253,9 @@ TEST_F(Boost, KeepsItsBitsWhenXGBoostUsesThreads) {
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
-using Svm = Grown;
+class Svm : public Grown {
+  void SetUp() override { skip_without_library("y ~ svm(x)"); }
+};
 
 TEST_F(Svm, PutsTheBoundaryAmidTheWidestMargin) {
   for (const std::int64_t origin : {0LL, 1'000'000'000LL}) {
@@ -273,7 +282,8 @@ TEST_F(Svm, AgreesWithScikitLearn) {
   const Model rbf = fit("species ~ svm(others)", csv);
   EXPECT_THAT(wrong_rows(rbf), ElementsAre(77, 83, 106, 138));
   EXPECT_THAT(shown(rbf), HasSubstr("support vectors of versicolor: 29\n"));
-  EXPECT_THAT(wrong_rows(fit(R"(species ~ svm(others, kernel = "linear", cost = 0.1))", csv)), ElementsAre(77, 83, 106, 126, 138));
+  EXPECT_THAT(wrong_rows(fit(R"(species ~ svm(others, kernel = "linear", cost = 0.1))", csv)),
+              ElementsAre(77, 83, 106, 126, 138));
   EXPECT_THAT(wrong_rows(fit(R"(species ~ svm(others, kernel = "polynomial", degree = 2, gamma = 0.02))", csv)),
               ElementsAre(77, 83, 106, 126, 138));
 }
