@@ -34,8 +34,10 @@ std::vector<WeightedRow> sample_of(const std::vector<int>& rows, const std::vect
   double next = random.uniform();
   double passed = 0;
   for (const int row : rows) {
-    for (passed += weights[row]; next < passed / share; next = std::floor(next) + 1 + random.uniform()) {
+    passed += weights[row];
+    while (next < passed / share) {
       sample.push_back({.row = row, .weight = 1});
+      next = static_cast<double>(sample.size()) + random.uniform();
     }
   }
   return sample;
@@ -198,6 +200,7 @@ Tree BinnedTable::decode(const TreeOf<BinnedSplit>& tree) const {
         if (right[column.code_of_level[level]] != split.others_right) split.levels.push_back(level);
       }
     } else {
+      // The bin of a word's absence may go to either side, as a gap does.
       int first_right = column.bins;
       while (first_right > 0 && (right[first_right - 1] || (kind == Kind::counts && first_right - 1 == column.zero))) {
         --first_right;
