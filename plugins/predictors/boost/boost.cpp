@@ -42,18 +42,19 @@ class Boost final : public Predictor, public Growing {
     using enum Option::Type;
     return {.name = "boost",
             .summary = "a sum of trees, by XGBoost's gradient boosting on the density's derivatives",
-            .options = {{"rounds", whole, "the most trees for each output (200)", 1, 1e6},
-                        {"depth", whole, "the most splits from a root to a leaf (6)", 1, 20},
-                        {"rate", number, "the share of Newton's step that a tree takes (0.1)", 1e-6, 1},
-                        {"holdout", number, "the share of rows held out to stop early; 0 for none (0.1)", 0, 0.9},
-                        {"patience", whole, "the rounds without progress on them that end the fit (20)", 1, 1e6},
-                        {"l2", number, "the penalty on half a leaf's square (1)", 0, 1e12},
-                        {"l1", number, "the penalty on a leaf's size (0)", 0, 1e12},
-                        {"min_gain", number, "the least rise in log-likelihood for a split (0)", 0, 1e12},
-                        {"min_curvature", number, "the least sum of second derivatives in a leaf (1)", 0, 1e12},
-                        {"max_step", number, "the most that one tree moves an output (2)", 1e-6, 1e12},
-                        {"row_share", number, "the share of rows drawn for each round (1)", 1e-6, 1},
-                        {"column_share", number, "the share of columns drawn for each split (1)", 1e-6, 1}}};
+            .options = {
+                {"rounds", whole, "the most trees for each output (200)", 1, 1e6},
+                {"depth", whole, "the most splits from a root to a leaf (6)", 1, 20},
+                {"rate", number, "the share of Newton's step that a tree takes (0.1)", 1e-6, 1},
+                {"holdout", number, "the share of rows held out to stop early; 0 for none (0.1)", 0, 0.9},
+                {"patience", whole, "the rounds without progress on them that end the fit (20)", 1, 1e6},
+                {"l2", number, "the penalty on half a leaf's square (1)", 0, 1e12},
+                {"l1", number, "the penalty on a leaf's size (0)", 0, 1e12},
+                {"min_gain", number, "the least rise in log-likelihood for a split (0)", 0, 1e12},
+                {"min_curvature", number, "the least sum of second derivatives in a leaf (1)", 0, 1e12},
+                {"max_step", number, "the most that one tree moves an output (2)", 1e-6, 1e12},
+                {"row_share", number, "the share of rows drawn for each round (1)", 1e-6, 1},
+                {"column_share", number, "the share of columns drawn for each split (0.5; 1 if under 16)", 1e-6, 1}}};
   }
 
   void check(const PredictorLayout& layout) const override {

@@ -98,7 +98,7 @@ Handle learner_for(const PredictorLayout& layout, const BinnedTable& table, DMat
       {"gamma", 2 * options.number("min_gain", 0)},  // its gain is twice that in log-likelihood
       {"min_child_weight", options.number("min_curvature", 1)},
       {"max_delta_step", options.number("max_step", 2) / rate},
-      {"colsample_bynode", options.number("column_share", 1)},
+      {"colsample_bynode", options.number("column_share", table.columns.size() < 16 ? 1 : 0.5)},
   };
   for (const auto& [name, value] : settings.items()) {
     const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
