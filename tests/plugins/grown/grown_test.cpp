@@ -112,7 +112,7 @@ INSTANTIATE_TEST_SUITE_P(All, EachGrown,
                                            "y ~ categorical(p = softmax(boost(x, c, words(t), rounds = 30, depth = 3, "
                                            "row_share = 0.8, column_share = 0.8)))",
                                            "y ~ svm(x, c, words(t))"),
-                         [](const auto& each) { return std::array{"tree", "boost", "svm"}[each.index]; });
+                         [](const auto& each) { return (std::array{"tree", "boost", "svm"}[each.index]); });
 
 using Tree = Grown;
 
