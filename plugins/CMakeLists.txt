@@ -28,6 +28,7 @@ add_library(networks STATIC networks/matrix.cpp networks/network.cpp)
 target_include_directories(networks INTERFACE .)
 target_link_libraries(networks PRIVATE gdm::sdk Eigen3::Eigen)
 set_target_properties(networks PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 # And what tree and boost share.
 add_library(forest STATIC predictors/shared/binned_table.cpp predictors/shared/forest.cpp)
 target_link_libraries(forest PRIVATE gdm::sdk)

@@ -8,10 +8,9 @@
 #include "api/model_text.hpp"
 #include "cli/console.hpp"
 #include "cli/reports.hpp"
-#include "lua/script.hpp"
 #include "kit/battery.hpp"
 #include "kit/project.hpp"
-#include "lua/lua_hooks.hpp"
+#include "lua/script.hpp"
 
 namespace gdm::cli {
 namespace {
@@ -62,11 +61,6 @@ class Command {
             invocation.plugins) {}
 
   void run() {
-    static const std::map<std::string_view, void (Command::*)()> commands = {
-        {"check", &Command::check},     {"fit", &Command::fit},        {"predict", &Command::predict},
-        {"score", &Command::score},     {"eval", &Command::eval},      {"show", &Command::show},
-        {"sample", &Command::sample},   {"query", &Command::query},    {"impute", &Command::impute},
-        {"explain", &Command::explain}, {"run", &Command::run_script}, {"plugin list", &Command::list_plugins}};
     static const std::map<std::string_view, void (Command::*)()> commands = {{"check", &Command::check},
                                                                              {"fit", &Command::fit},
                                                                              {"predict", &Command::predict},
@@ -77,6 +71,7 @@ class Command {
                                                                              {"query", &Command::query},
                                                                              {"impute", &Command::impute},
                                                                              {"explain", &Command::explain},
+                                                                             {"run", &Command::run_script},
                                                                              {"plugin new", &Command::new_plugin},
                                                                              {"plugin test", &Command::test_plugins},
                                                                              {"plugin list", &Command::list_plugins}};

@@ -222,8 +222,10 @@ void Inference::add_factor(int index, Panel scores) {
   } else if (std::ranges::any_of(factor.children, [&](int id) { return frame_.columns[id]->missing < frame_.rows; })) {
     // A term that is common to this factor's levels is not common to those that another factor serves.
     naming_rows(factor, [&] {
-      factor.distribution->score(columns_of(factor), groups, scores,
-                                 factor.level_of.empty() ? question_.need : Need::absolute);
+      blaming(factor.density().name(), [&] {
+        factor.distribution->score(columns_of(factor), groups, scores,
+                                   factor.level_of.empty() ? question_.need : Need::absolute);
+      });
     });
   }
 }
