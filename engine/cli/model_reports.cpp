@@ -201,11 +201,12 @@ std::string parameters_text(const Model& model) {
       const std::string told = own_text(model, factor);
       text += told;
       std::map<int, bool> covered;  // by predictor
+      const auto is_covered = [&](const ParameterRow& row) {
+        if (row.predictor < 0 || !covered.contains(row.predictor)) covered[row.predictor] = is_told(factor, row);
+        return covered[row.predictor];
+      };
       for (const ParameterRow& row : parameter_rows(model, factor)) {
-        if (!told.empty() && (row.predictor < 0                 ? is_told(factor, row)
-                              : covered.contains(row.predictor) ? covered[row.predictor]
-                                                                : covered[row.predictor] = is_told(factor, row)))
-          continue;
+        if (!told.empty() && is_covered(row)) continue;
         const std::string variable = several ? row.variable : "";
         if (has_figures || (first.is_regression() && first.values.size() > 1)) {
           put_figures(factor, row, variable, pivot);

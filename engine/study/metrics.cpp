@@ -132,11 +132,25 @@ Metrics evaluate_rows(const Model& model, const Frame& frame, int target, const 
   if (!metrics.log_loss) return metrics;
   if (is_class) metrics.classes = class_metrics(frame, actual, predicted, decision);
   if (actual.info.kind == Kind::counts) {
-    const auto words = mean_of(frame, actual, [&](std::int64_t row) {
+    const auto counts_of = [&](std::int64_t row) {
       const Cells cells = actual.blocks[row / block_rows].from(static_cast<int>(row % block_rows));
-      return std::accumulate(cells.numbers + cells.starts[0], cells.numbers + cells.starts[1], 0.0);
+      return std::span(cells.numbers + cells.starts[0], cells.numbers + cells.starts[1]);
+    };
+    const auto words = mean_of(frame, actual, [&](std::int64_t row) {
+      const auto counts = counts_of(row);
+      return std::accumulate(counts.begin(), counts.end(), 0.0);
     });
-    if (words > 0) metrics.perplexity = std::exp(*metrics.log_loss / words.value_or(1));
+    // Perplexity is of words in order, and a row's counts stand for n! / (x1! x2! ...) orders.
+    const auto log_orders = mean_of(frame, actual, [&](std::int64_t row) {
+      double total = 0;
+      double repeats = 0;
+      for (const double count : counts_of(row)) {
+        total += count;
+        repeats += std::lgamma(count + 1);
+      }
+      return std::lgamma(total + 1) - repeats;
+    });
+    if (words > 0) metrics.perplexity = std::exp((*metrics.log_loss + log_orders.value_or(0)) / words.value_or(1));
   }
   if (actual.info.kind != Kind::number) return metrics;
   const ColumnPtr mean = predict_number(model, blind, target, Detail::mean, silent).mean;

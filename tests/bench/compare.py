@@ -6,22 +6,41 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+import chains
 import classifiers
 import mixtures
+import networks
+import parsing
 import regressions
 import sampling
+import scripting
 import text
+import topics
+import trees
 import univariate
 from harness import Bench, Row
 from tables import Shape
 
 Works = dict[str, Callable[..., Iterator[Row]]]
-SHAPED: Works = {work.__name__: work for work in [*classifiers.SHAPED, *regressions.SHAPED]}
+SHAPED: Works = {work.__name__: work for work in [*classifiers.SHAPED, *regressions.SHAPED, *trees.SHAPED]}
 FIXED: Works = {
     work.__name__: work
-    for work in [*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate, sampling.nuts]
+    for work in [
+        *classifiers.FIXED,
+        mixtures.mixture,
+        text.text,
+        univariate.univariate,
+        sampling.nuts,
+        scripting.scripting,
+        *chains.FIXED,
+        topics.topics,
+        parsing.parsing,
+        *trees.FIXED,
+        *networks.FIXED,
+    ]
 }
 PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy", "cmdstanpy"]
+PEERS += ["hmmlearn", "python-crfsuite", "nltk"]
 
 
 def print_row(row: Row) -> None:

@@ -32,7 +32,7 @@ class ScalarDistribution final : public Distribution {
 
   bool probability(const Block& /*block*/, int /*column*/, Groups groups, const double* lower, const double* upper,
                    Panel out) const override {
-    if constexpr (HasCdf<D>) {
+    if constexpr (HasCdf<D> || HasSurvival<D>) {
       for (const Group& group : groups) {
         double value = 0;
         for (int i = 0, last = -1; i < group.size; last = group.row(i++)) {
@@ -43,7 +43,7 @@ class ScalarDistribution final : public Distribution {
         }
       }
     }
-    return HasCdf<D>;
+    return HasCdf<D> || HasSurvival<D>;
   }
 
   bool moments(const Block& /*block*/, int /*column*/, Groups groups, Panel means, Panel variances) const override {
@@ -113,8 +113,10 @@ class ScalarDistribution final : public Distribution {
     if (x == infinity || !contains(D::support, x)) return (x > 0) == Upper ? 0 : 1;
     if constexpr (Upper) {
       return std::apply([x](auto... parameters) { return D::survival(x, parameters...); }, at);
-    } else {
+    } else if constexpr (HasCdf<D>) {
       return std::apply([x](auto... parameters) { return D::cdf(x, parameters...); }, at);
+    } else {
+      return 1 - tail<true>(x, at);
     }
   }
 

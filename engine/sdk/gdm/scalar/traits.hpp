@@ -54,7 +54,7 @@ concept EstimatesAllLevels = requires(std::span<const SummaryOf<D>> summaries, V
 /// `mean_log_density(summary, parameters...)`, a template like `log_density`, is its mean over a level's rows up to a
 /// constant. The SDK maximises it for any roles, and `estimate(summary)` need then only be a start.
 template <class D>
-concept HasMeanLogDensity = requires { &D::template mean_log_density<double>; };
+concept HasMeanLogDensity = EstimatesOneLevel<D> && requires { &D::template mean_log_density<double>; };
 
 /// `estimate(rows, values)` sets all levels from the rows themselves, for any roles.
 template <class D>
