@@ -12,6 +12,8 @@
 namespace gdm {
 namespace {
 
+constexpr std::size_t most_levels = 2000;  // among more, such as words, some are bound to look alike
+
 std::string loose_key(const std::string& level) {
   const auto number = plain_number(level);
   // Long identifiers that differ in their last digits would round to one double.
@@ -49,13 +51,14 @@ std::vector<std::int32_t> match_levels(const std::vector<std::string>& found, co
       }
     }
     const auto similar = loose.find(loose_key(level));
-    codes.push_back(similar == loose.end() ? unseen_code : similar->second);
+    // A vocabulary that holds both "May" and "may" tells its words apart by their spelling.
+    const bool spelling_counts = known.size() > most_levels && loose.size() < known.size();
+    codes.push_back(similar == loose.end() || spelling_counts ? unseen_code : similar->second);
   }
   return codes;
 }
 
 std::optional<std::pair<std::string, std::string>> find_lookalikes(const std::vector<std::string>& levels) {
-  constexpr std::size_t most_levels = 2000;  // among more, such as words, some are bound to look alike
   std::unordered_map<std::string, const std::string*> first;
   for (std::size_t i = 0; i < levels.size() && levels.size() <= most_levels; ++i) {
     const std::string& level = levels[i];

@@ -129,6 +129,12 @@ TEST_F(Chains, ALagStopsAtTheStartOfItsSequence) {
   EXPECT_NEAR(estimate(model, "mean", "intercept"), 1, 1e-8);
 }
 
+TEST_F(Chains, AVocabularyThatTellsWordsApartByCaseMatchesThemExactly) {
+  std::string csv = "word\nMay\nmay\n";
+  for (int i = 0; i < 2000; ++i) csv += fmt::format("w{}\n", i);
+  EXPECT_THAT(score(fit("word ~ categorical()\n", csv), "word\nw7\nW7\n"), near({-std::log(2002), 0}, 1e-12));
+}
+
 TEST_F(Chains, AnIdThatComesBackNamesItsRow) {
   EXPECT_THAT(error_of([&] { fit("sequence id\ns ~ markov()\n", "id,s\n1,a\n2,b\n1,a\n"); }),
               AllOf(HasSubstr(":4"), HasSubstr("comes back after a gap")));
