@@ -74,7 +74,8 @@ void Bench::check_weights(const Trial& trial) const {
   if (end != Termination::converged && !model.spec->method)
     throw Skip{fmt::format("gdm's optimiser does not converge on {}", trial.name())};
   // From another start, an optimiser could find another peak.
-  const bool is_climbed = !model.record.method.empty() && end == Termination::converged;
+  const bool is_climbed =
+      !model.record.method.empty() && end == Termination::converged && !model.factors.back().line->grows();
   expect_rows_near(scores(fit(weighted, {.start = is_climbed ? &model : nullptr}), trial), scores(model, trial),
                    tolerance(model),
                    {.what = "the log-density",

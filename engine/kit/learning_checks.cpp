@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kit/checks.hpp"
+#include "train/lent_workshop.hpp"
 
 namespace gdm::kit {
 namespace {
@@ -83,7 +84,10 @@ class Split {
 
   [[nodiscard]] Numbers scores_after(Statistics& statistics) const {
     Values values = factor_.values;
+    Reporter silent;
+    LentWorkshop workshop(factor_.density().name(), 0, nullptr, silent);
     Estimate result;
+    result.workshop = &workshop;
     statistics.estimate(values, result);
     return Probe{.layout = factor_.layout, .distribution = factor_.density()->bind(factor_.layout, values), .level = 1}
         .scores(rows_);

@@ -110,6 +110,8 @@ void check_tape(const Named<Predictor>& predictor, int width) {
   tape->merge(*taped());
   Numbers gradient(theta.size());
   tape->collect(gradient, {});
+  // In single precision, a difference of the loss keeps only two or three digits.
+  const bool is_single = std::ranges::all_of(forward, [](double x) { return x == static_cast<float>(x); });
   const std::string at = fmt::format("{} random rows of {}, and a random theta", rows.size(), counted(width, "input"));
   for (std::size_t i = 0; i < theta.size(); i += 1 + theta.size() / 100) {
     const auto moved = [&](double step) {
@@ -121,7 +123,8 @@ void check_tape(const Named<Predictor>& predictor, int width) {
     expect_slope(gradient[i], moved,
                  {.what = fmt::format("the derivative by theta[{}], over two merged tapes", i),
                   .at = at,
-                  .slip = "backward disagrees with forward, or merge drops the later tape's sums"});
+                  .slip = "backward disagrees with forward, or merge drops the later tape's sums"},
+                 is_single ? 5e-3 : 2e-5);
   }
   const Completion completion{.unseen = [](int) { return 0.0; }, .extra_intercepts = {}};
   predictor->bind(layout, trainable->state(theta, completion))->evaluate(made.block(), outputs);
@@ -139,8 +142,11 @@ void check_predictor(const Bench& bench, const Named<Predictor>& predictor, Verd
                                                     : "y ~ normal(mean";
   // A few fixed steps, since where the loss has many minima two long fits may part by rounding alone.
   const char* method = predictor.as<Training>() != nullptr ? "\nfit gd(iterations = 5, rate = 0.05)" : "";
+  // Which rows are held out depends on their order and on how they are repeated.
+  const bool holds_out = std::ranges::count(predictor.description.options, "holdout", &Option::name) > 0;
   const auto trial_over = [&](const char* columns) {
-    return trial_of(fmt::format("{} = {}({})){}", line, predictor.name(), columns, method));
+    return trial_of(
+        fmt::format("{} = {}({}{})){}", line, predictor.name(), columns, holds_out ? ", holdout = 0" : "", method));
   };
   const int width = bench.objection(trial_over("x0, x1")) ? 1 : 2;
   const Trial trial = trial_over(width == 1 ? "x0" : "x0, x1");

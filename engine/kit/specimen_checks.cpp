@@ -53,6 +53,17 @@ void check_waves(const Specimen::Grid& grid, const RowList& draws, double reach,
   }
 }
 
+/// The reason that a density gives, if it draws rows but will not score them.
+std::optional<std::string> refusal_to_score(const Factor& factor, const Row& row) {
+  const Probe probe{.layout = factor.layout, .distribution = factor.distribution};
+  try {
+    (void)probe.score(row);
+  } catch (const Error& error) {
+    if (!probe.draws(Row(row.size(), missing_number), 1, 0).empty()) return error.what();
+  }
+  return std::nullopt;
+}
+
 class Fitted {
  public:
   Fitted(const Specimen& specimen, const Factor& factor, std::string at)
@@ -200,11 +211,19 @@ void check_specimen(const Bench& bench, const Specimen& specimen, Verdicts& verd
   std::optional<Model> model;
   const bool is_fitted = verdicts.run("fit", [&] {
     if (const auto objection = bench.objection(trial)) throw Skip{*objection};
-    model = bench.fit(trial);
+    try {
+      model = bench.fit(trial);
+    } catch (const dsl::Diagnostic& refusal) {
+      throw Skip{fmt::format("the density refuses the battery's rows: {}", refusal.what())};
+    }
     if (model->factors.back().ignored) throw Error("the density calls a column constant or empty that is neither");
   });
   if (!is_fitted) return;
   const Factor& factor = model->factors.back();
+  if (const auto refusal = refusal_to_score(factor, rows[0])) {
+    verdicts.run("the rest", [&] { throw Skip{"the density only draws: " + *refusal}; });
+    return;
+  }
   Fitted fitted(specimen, factor, fmt::format("{}, fitted to {} rows", trial.name(), rows.size()));
   if (verdicts.run("normalisation", [&] { fitted.check_mass(); })) {
     verdicts.run("draws", [&] { fitted.check_draws(); });

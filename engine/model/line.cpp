@@ -243,6 +243,7 @@ class LineChecker {
 }  // namespace
 
 bool PredictorSpec::fixes(const Term& term) const {
+  if (call.parameters.empty()) return false;
   const std::optional<Constant>& fixed = call.parameters[term.parameter].fixed;
   return fixed && (call.plugin.description.parameters[term.parameter].shape == Shape::scalar ||
                    std::ranges::count(fixed->items, term.name, &Constant::key) > 0);

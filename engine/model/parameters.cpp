@@ -96,7 +96,8 @@ class RowLister {
       const std::string name = given(value, level);
       for (Term& term : factor_.regression->function(k, level).terms()) {
         const bool by_column = parameter.shape == Shape::per_column;
-        const std::optional<std::size_t> unknown = predictor.fixes(term) ? std::nullopt : std::optional(unknowns_++);
+        const std::optional<std::size_t> unknown =
+            factor_.line->grows() || predictor.fixes(term) ? std::nullopt : std::optional(unknowns_++);
         by_level[level].push_back(
             {.variable = columns_[by_column && columns_.size() > 1 ? term.output : 0].name,
              .given = name,

@@ -10,6 +10,8 @@ namespace gdm {
 namespace {
 
 constexpr std::int64_t most_rows_to_repeat = 50000;
+/// On pure noise, the held-out likelihood ratio of the best round passes e^g in at most about one of e^g fits (Ville).
+constexpr double chance_gain = 2;
 
 class Growth {
  public:
@@ -54,16 +56,22 @@ class Growth {
     for (const auto& grown : learner_.grown()) grown->start(parts.training, workshop_);
     BestSoFar best(schedule_.patience);
     std::vector<double> best_theta = theta_;
+    std::vector<double> first_theta;
+    std::optional<double> first_loss;
+    double gain = 0;
     for (bool goes_on = true; goes_on && !best.is_over();) {
       goes_on = round(training, !has_only_constants());
       if (has_only_constants()) step(validation);
       const double loss = validation.row_loss(theta_);
-      if (best.take(loss)) best_theta = theta_;
+      if (!first_loss) first_loss = loss, first_theta = theta_;
+      if (best.take(loss)) best_theta = theta_, gain = *first_loss - loss;
       goes_on = workshop_.proceed(loss) && goes_on;
     }
-    theta_ = best_theta;
-    for (const auto& grown : learner_.grown()) grown->rounds = std::min(grown->rounds, best.best_step());
-    return best.best_step();
+    const bool is_real = gain > chance_gain;
+    const int rounds = is_real ? best.best_step() : 1;
+    theta_ = is_real ? best_theta : first_theta;
+    for (const auto& grown : learner_.grown()) grown->rounds = std::min(grown->rounds, rounds);
+    return rounds;
   }
 
   void grow_on_all(bool keeps_theta) {

@@ -105,7 +105,7 @@ TEST_F(Chains, ALongSequenceDoesNotUnderflow) {
 TEST_F(Chains, EmAndTheGradientFindTheSameMaximumAndDrawsFollowTheModel) {
   write("true.gdm", three_states);
   const std::string learned = "sequence id\nlatent s ~ markov(levels = 3)\nk | s ~ poisson()\n";
-  const Outcome drawn = shell("gdm sample true.gdm -n 6000 --length 200 | cut -d, -f1,2");
+  const Outcome drawn = shell("gdm sample true.gdm -n 6000 --length 200 | cut -d, -f1,3");
   ASSERT_EQ(drawn.status, 0) << drawn.err;
   const double truth = sum(score(fixed(three_states), drawn.out));
   const double by_em = sum(score(fit(learned, drawn.out), drawn.out));

@@ -1,9 +1,12 @@
 #include "divergence.hpp"
 
+#include <numeric>
+
 namespace gdm::plugins {
 namespace {
 
 constexpr int batch_rows = 48;
+constexpr std::size_t widest_jump = 48;  // among more units, hardly any is accepted
 constexpr float hidden_centre = 0.5F;
 
 std::int64_t steps_for(double weight, const Options& options) {
@@ -107,8 +110,40 @@ void Divergence::step(float done) {
   infer_visible(hidden_, chains_);
   draw_bits(chains_, random_);
   subtract(centres_, chains_);
+  if (rows_.width <= widest_jump) jump();
   for (Part* part : {&weights_, &visible_biases_, &hidden_biases_})
     part->moments.descend(part->values, part->slopes, rate_ * (1 - done));
+}
+
+/// Gibbs steps do not cross between far modes, whose shares would then go unlearned. So each chain proposes to flip the
+/// units in which two random rows differ. That undoes itself, and so Metropolis's rule applies.
+void Divergence::jump() {
+  Matrix proposed = chains_;
+  for (int row = 0; row < batch_rows; ++row) {
+    const std::span<const Bit> from = rows_[rows_.draw(random_)];
+    const std::span<const Bit> to = rows_[rows_.draw(random_)];
+    for (std::size_t i = 0; i < rows_.width; ++i) {
+      if (from[i] + to[i] == 1) proposed[row][i] = (chains_[row][i] + centres_[i] > 0.5F ? 0.0F : 1.0F) - centres_[i];
+    }
+  }
+  const std::vector<double> here = log_masses(chains_);
+  const std::vector<double> there = log_masses(proposed);
+  for (int row = 0; row < batch_rows; ++row) {
+    if (std::log(random_.uniform()) < there[row] - here[row]) std::copy_n(proposed[row], rows_.width, chains_[row]);
+  }
+}
+
+/// log p(v) up to a constant: a.v, and for each hidden unit's input x, log(exp(x / 2) + exp(-x / 2)).
+std::vector<double> Divergence::log_masses(const Matrix& visible) {
+  hidden_.repeat(hidden_biases_.values, batch_rows);
+  add_product(visible.view(), weights_.values, hidden_);
+  std::vector<double> logs(batch_rows);
+  for (int row = 0; row < batch_rows; ++row) {
+    logs[row] = std::inner_product(visible[row], visible[row] + rows_.width, visible_biases_.values[0], 0.0);
+    for (const float x : std::span(hidden_[row], weights_.values.columns()))
+      logs[row] += std::abs(x) / 2 + std::log(1 + std::exp(-std::abs(x)));
+  }
+  return logs;
 }
 
 double Divergence::loss() {

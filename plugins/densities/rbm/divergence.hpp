@@ -25,6 +25,8 @@ class Divergence {
   void start_from(const Machine& start);
   void load_batch();
   void redraw_gaps();
+  void jump();
+  std::vector<double> log_masses(const Matrix& visible);
   void infer_hidden(const Matrix& visible, Matrix& hidden) const;
   void infer_visible(const Matrix& hidden, Matrix& visible) const;
   void add_statistics(const Matrix& visible, const Matrix& hidden, float factor);

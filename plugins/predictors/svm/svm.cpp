@@ -28,7 +28,9 @@ class SvmFunction final : public Function {
         machine_(Solution::load(state, static_cast<int>(levels_.size()), encoding_.features()),
                  saved_kernel(layout.options, state), encoding_.features()),
         slopes_(array_of(state, "slopes", 2 * machine_.solution.offsets.size())),
-        rows_(SavedNumbers(state, "rows").whole(1, most_rows + 1)) {}
+        rows_(SavedNumbers(state, "rows").whole(1, most_rows + 1)) {
+    (void)array_of(state, "rows", 1);
+  }
 
   void evaluate(const Block& inputs, Panel outputs) const override {
     const std::vector<int>& classes = machine_.solution.classes;
