@@ -60,15 +60,15 @@ class Engine {
   static void save(const Model& model, const std::string& path);
 
   // In predictions.cpp.
-  [[nodiscard]] Table predict(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
-  [[nodiscard]] Table explain(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
-  [[nodiscard]] Metrics evaluate(const Model& model, Dataset& data, const PredictOptions& options = {}) const;
-  [[nodiscard]] Table score(const Model& model, Dataset& data, const ScoreOptions& options = {}) const;
+  [[nodiscard]] Table predict(const Model& fitted, Dataset& data, const PredictOptions& options = {}) const;
+  [[nodiscard]] Table explain(const Model& fitted, Dataset& data, const PredictOptions& options = {}) const;
+  [[nodiscard]] Metrics evaluate(const Model& fitted, Dataset& data, const PredictOptions& options = {}) const;
+  [[nodiscard]] Table score(const Model& fitted, Dataset& data, const ScoreOptions& options = {}) const;
 
   // In generation.cpp.
-  [[nodiscard]] Table sample(const Model& model, const SampleOptions& options) const;
-  [[nodiscard]] Table impute(const Model& model, Dataset& data, std::uint64_t seed = 0) const;
-  [[nodiscard]] static Table query(const Model& model, const std::string& text);
+  [[nodiscard]] Table sample(const Model& fitted, const SampleOptions& options) const;
+  [[nodiscard]] Table impute(const Model& fitted, Dataset& data, std::uint64_t seed = 0) const;
+  [[nodiscard]] static Table query(const Model& fitted, const std::string& text);
 
  private:
   Reporter& reporter_;

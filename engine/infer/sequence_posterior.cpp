@@ -167,8 +167,9 @@ void SequencePosterior::solve(Range rows) {
     Random random(question_.seed, rows_.begin + rows.begin);
     int chosen = 0;
     double rest = random.uniform();
-    for (int c = 0; c < combinations_ && (question_.path == best || rest > 0); rest -= share_of(c++)) {
+    for (int c = 0; c < combinations_ && (question_.path == best || rest > 0); ++c) {
       if (share_of(c) > (question_.path == best ? share_of(chosen) : 0)) chosen = c;
+      rest -= share_of(c);
     }
     std::fill_n(&combinations_on_path_[rows.begin], rows.end - rows.begin, chosen);
     if (!paths.empty()) std::ranges::copy(paths[chosen], &states_on_path_[rows.begin]);

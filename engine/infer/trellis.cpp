@@ -41,7 +41,10 @@ int draw_state(std::span<const double> weights, Random& random) {
   for (const double weight : weights) rest += weight;
   rest *= random.uniform();
   int drawn = 0;
-  for (int k = 0; k < std::ssize(weights) && rest > 0; rest -= weights[k++]) drawn = weights[k] > 0 ? k : drawn;
+  for (int k = 0; k < std::ssize(weights) && rest > 0; ++k) {
+    if (weights[k] > 0) drawn = k;
+    rest -= weights[k];
+  }
   return drawn;
 }
 

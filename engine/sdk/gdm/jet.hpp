@@ -65,22 +65,27 @@ struct Jet {
     return result;
   }
 
-  friend Jet operator+(Jet a, double b) { return a.value += b, a; }
-  friend Jet operator+(Jet a, const Jet& b) {
-    a.value += b.value;
-#pragma GCC unroll 16
-    for (int i = 0; i < N; ++i) a.first[i] += b.first[i];
-#pragma GCC unroll 16
-    for (int i = 0; i < pairs; ++i) a.second[i] += b.second[i];
-    return a;
+  // Each builds its result number by number: the copy of a whole jet would keep it in memory.
+  [[gnu::always_inline]] friend Jet operator+(const Jet& a, double b) {
+    Jet result = a * 1.0;
+    result.value += b;
+    return result;
   }
-  friend Jet operator*(Jet a, double b) {
-    a.value *= b;
+  [[gnu::always_inline]] friend Jet operator+(const Jet& a, const Jet& b) {
+    Jet result = a.value + b.value;
 #pragma GCC unroll 16
-    for (int i = 0; i < N; ++i) a.first[i] *= b;
+    for (int i = 0; i < N; ++i) result.first[i] = a.first[i] + b.first[i];
 #pragma GCC unroll 16
-    for (int i = 0; i < pairs; ++i) a.second[i] *= b;
-    return a;
+    for (int i = 0; i < pairs; ++i) result.second[i] = a.second[i] + b.second[i];
+    return result;
+  }
+  [[gnu::always_inline]] friend Jet operator*(const Jet& a, double b) {
+    Jet result = a.value * b;
+#pragma GCC unroll 16
+    for (int i = 0; i < N; ++i) result.first[i] = a.first[i] * b;
+#pragma GCC unroll 16
+    for (int i = 0; i < pairs; ++i) result.second[i] = a.second[i] * b;
+    return result;
   }
   [[gnu::always_inline]] friend Jet operator*(const Jet& a, const Jet& b) {
     Jet result = a.value * b.value;

@@ -65,7 +65,10 @@ bool Problem::has_iterations_left() const {
 }
 
 double Problem::least_gain() const {
-  const double tolerance = options.number("tolerance", defaults_.tolerance);
+  // A gain of 1e-7 for each parameter is a step of about 0.0005 standard errors in each.
+  const double for_a_huge_model =
+      job.parameters >= 100'000 ? 1e-7 * static_cast<double>(job.parameters) * row_weight / weight : 0;
+  const double tolerance = options.number("tolerance", std::max(defaults_.tolerance, for_a_huge_model));
   return tolerance > 0 ? tolerance * weight : -infinity;
 }
 

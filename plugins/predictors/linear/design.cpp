@@ -116,14 +116,15 @@ void DesignBlock::load_sparse(const Design& design, const Block& block) {
 void DesignBlock::multiply(const Design& design, const double* weights, int outputs, Panel out) {
   gdm::multiply(dense().from(1), design.dense - 1, rows, weights + outputs, weights, outputs, out);
   if (design.features == design.dense) return;
-  for (int k = 0; k < outputs; ++k) {
+  for_output_groups(0, outputs, [&]<int Size>(int first) {
+    using Group = Eigen::Array<double, Size, 1>;
     for (int row = 0; row < rows; ++row) {
-      double sum = 0;
-      for (const auto [feature, value] : sparse(row))
-        sum += value * weights[static_cast<std::ptrdiff_t>(feature) * outputs + k];
-      out[k][row] += sum;
+      Group sum = Group::Zero();
+      for (const auto& [feature, value] : sparse(row))
+        sum += value * Group::Map(weights + static_cast<std::ptrdiff_t>(feature) * outputs + first);
+      for (int k = 0; k < Size; ++k) out[first + k][row] += sum[k];
     }
-  }
+  });
 }
 
 }  // namespace gdm::plugins

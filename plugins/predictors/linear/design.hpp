@@ -73,4 +73,12 @@ class DesignBlock {
   std::vector<std::size_t> starts_;
 };
 
+/// A sparse feature's weights for all outputs are neighbours, so they are taken in groups that registers can hold.
+template <class Work>
+void for_output_groups(int first, int end, const Work& work) {
+  for (; first + 16 <= end; first += 16) work.template operator()<16>(first);
+  for (; first + 4 <= end; first += 4) work.template operator()<4>(first);
+  for (; first < end; ++first) work.template operator()<1>(first);
+}
+
 }  // namespace gdm::plugins

@@ -48,13 +48,14 @@ class LinearTrainable::LinearTape final : public Tape {
     const int skipped = owner_.first_output_;
     add_dots(rows.dense(), design_.dense, first.from(skipped), outputs - skipped, rows.rows, gradient_.data() + skipped,
              outputs);
-    for (int row = 0; row < rows.rows && design_.features > design_.dense; ++row) {
-      for (int k = skipped; k < outputs; ++k) {
-        const double slope = first[k][row];
-        for (const auto [feature, value] : rows.sparse(row))
-          gradient_[static_cast<std::ptrdiff_t>(feature) * outputs + k] += value * slope;
+    for_output_groups(skipped, design_.features > design_.dense ? outputs : 0, [&]<int Size>(int start) {
+      using Group = Eigen::Array<double, Size, 1>;
+      for (int row = 0; row < rows.rows; ++row) {
+        const Group slopes = Group::NullaryExpr([&](Eigen::Index k) { return first[start + k][row]; });
+        for (const auto& [feature, value] : rows.sparse(row))
+          Group::Map(&gradient_[static_cast<std::ptrdiff_t>(feature) * outputs + start]) += value * slopes;
       }
-    }
+    });
     if (!grams_.empty()) add_curvature(second);
   }
 

@@ -123,7 +123,7 @@ TEST_F(Tree, SmoothsLeavesTowardsTheTable) {
   for (const char* density : {"categorical", "bernoulli"}) {
     const Model model = fit(fmt::format("y ~ {}(p = tree(x))", density), csv);
     EXPECT_THAT(predict(model, "x\n3.99\n4.01\n", "p_b"), near(expected, 1e-12));
-    EXPECT_NEAR(estimate(model, "p", density[0] == 'b' ? "x > 4" : "b: x > 4"), expected[1], 1e-12);
+    EXPECT_NEAR(estimate(model, density[0] == 'b' ? "p" : "p[b]", "x > 4"), expected[1], 1e-12);
   }
   EXPECT_THAT(shown(fit("y ~ categorical(p = tree(x))", csv)), HasSubstr("x <= 4: a 0.896, b 0.104\n"));
 }

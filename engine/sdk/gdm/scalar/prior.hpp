@@ -9,8 +9,8 @@ namespace gdm::scalar {
 template <class D>
 class ScalarPrior : public Prior {
  public:
-  [[nodiscard]] double log_prior(const Values& parameters, std::span<const double> x, std::size_t /*size*/,
-                                 Slopes out) const override {
+  [[nodiscard, gnu::flatten]] double log_prior(const Values& parameters, std::span<const double> x,
+                                               std::size_t /*size*/, Slopes out) const override {
     const Point<D> at = point_at<D>(parameters, 0);
     if (!is_valid<D>(at)) return -infinity;
     const Bounds inside = bounds(parameters);
@@ -21,6 +21,7 @@ class ScalarPrior : public Prior {
       sum += curve.value;
       out.first[i] += curve.first;
       out.second[i] += curve.second;
+#pragma GCC unroll 16
       for (int p = 0; p < size; ++p) by_parameter[p] += curve.by_parameter[p];
     }
     for (int p = 0; p < size; ++p) out.parameters[p].numbers[0] += by_parameter[p];
@@ -47,11 +48,12 @@ class ScalarPrior : public Prior {
 
   static Curve curve_at(double x, const Point<D>& at, [[maybe_unused]] Bounds inside) {
     if constexpr (TakesAnyX<D, Jet<size + 1>>) {
-      Point<D, Jet<size + 1>> variables;
-      for (int p = 0; p < size; ++p) variables[p] = {at[p], p + 1};
-      const Jet<size + 1> jet = log_density<D>(Jet<size + 1>(x, 0), variables);
+      const Jet<size + 1> jet = [&]<int... P>(std::integer_sequence<int, P...>) __attribute__((always_inline)) {
+        return D::log_density(Jet<size + 1>(x, 0), Jet<size + 1>(at[P], P + 1)...);
+      }(std::make_integer_sequence<int, size>());
       Curve curve{.value = jet.value, .first = jet.first[0], .second = jet.second[0], .by_parameter = {}};
-      std::copy_n(jet.first.begin() + 1, size, curve.by_parameter.begin());
+#pragma GCC unroll 16
+      for (int p = 0; p < size; ++p) curve.by_parameter[p] = jet.first[p + 1];
       return curve;
     } else {
       return curve_by_differences(x, at, std::min(x - inside.lower, inside.upper - x) / 500);
@@ -60,7 +62,7 @@ class ScalarPrior : public Prior {
 
   /// Five-point differences. The density's scale is not known, so the step adapts until the log-density changes by
   /// about a thousandth, where the errors of rounding and of truncation are both below 1e-8.
-  [[gnu::cold]] static Curve curve_by_differences(double x, const Point<D>& at, double longest_step) {
+  [[gnu::cold, gnu::noinline]] static Curve curve_by_differences(double x, const Point<D>& at, double longest_step) {
     constexpr int points = 5;
     std::array<double, std::size_t{points} * size> values;
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = at[i / points];

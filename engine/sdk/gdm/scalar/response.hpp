@@ -54,10 +54,10 @@ class ScalarResponse : public Response {
     const Point<D> first = point_in<0>(values, 0, {});
     for (int i = 0; i < rows; ++i) {
       const Point<D> row = point_in<Varying>(values, i, first);
-      Point<D, Jet<size>> at;
-#pragma GCC unroll 16
-      for (int p = 0; p < size; ++p) at[p] = variable(p, row[p]);
-      const Jet<size> jet = log_density<D>(x[i], at);
+      // An array of jets would stay in memory, and the loop would not vectorise.
+      const Jet<size> jet = [&]<int... P>(std::integer_sequence<int, P...>) __attribute__((always_inline)) {
+        return D::log_density(x[i], variable(P, row[P])...);
+      }(std::make_integer_sequence<int, size>());
       columns[0][i] = jet.value;
 #pragma GCC unroll 16
       for (int p = 0; p < size; ++p) columns[1 + p][i] = jet.first[p];
