@@ -5,6 +5,7 @@
 #include <cmath>
 #include <gdm/block.hpp>
 #include <gdm/domain.hpp>
+#include <tuple>
 
 namespace gdm {
 
@@ -101,19 +102,15 @@ class Moments {
     }
     // The first value may weigh nothing and lie anywhere, so the centre is these values' own mean.
     Moments batch;
-    batch.weight_ = weighted_sum(weights, nullptr, size);
-    if (batch.weight_ <= 0) return;
-    const double centre = batch.centre_ = weighted_sum(x, weights, size) / batch.weight_;
-    double sum = 0;
-    double squares = 0;
-#pragma omp simd reduction(+ : sum, squares)
-    for (int i = 0; i < size; ++i) {
-      const double weighted = weights[i] * (x[i] - centre);
-      sum += weighted;
-      squares += weighted * (x[i] - centre);
-    }
-    batch.sum_ = sum;
-    batch.squares_ = squares;
+    const auto [weight, total] =
+        sum_pairs(x, weights, size, [](auto value, auto w) { return std::pair(w, w * value); });
+    if (weight <= 0) return;
+    batch.weight_ = weight;
+    const double centre = batch.centre_ = total / weight;
+    std::tie(batch.sum_, batch.squares_) = sum_pairs(x, weights, size, [centre](auto value, auto w) {
+      const auto weighted = w * (value - centre);
+      return std::pair(weighted, weighted * (value - centre));
+    });
     merge(batch);
   }
 
@@ -127,6 +124,33 @@ class Moments {
   }
 
  private:
+  /// The sums of both parts of `term(x[i], weights[i])`, in several lanes so that no addition waits for the last.
+  template <class Term>
+  static std::pair<double, double> sum_pairs(const double* x, const double* weights, int size, Term term) {
+    using Four = double __attribute__((vector_size(32), aligned(8), may_alias));
+    Four firsts[4] = {};
+    Four seconds[4] = {};
+    int i = 0;
+    while (i + 16 <= size) {
+#pragma GCC unroll 4
+      for (int lane = 0; lane < 4; ++lane, i += 4) {
+        const auto [first, second] =
+            term(*reinterpret_cast<const Four*>(x + i), *reinterpret_cast<const Four*>(weights + i));
+        firsts[lane] += first;
+        seconds[lane] += second;
+      }
+    }
+    const Four first = (firsts[0] + firsts[1]) + (firsts[2] + firsts[3]);
+    const Four second = (seconds[0] + seconds[1]) + (seconds[2] + seconds[3]);
+    std::pair sums((first[0] + first[1]) + (first[2] + first[3]), (second[0] + second[1]) + (second[2] + second[3]));
+    for (; i < size; ++i) {
+      const auto [a, b] = term(x[i], weights[i]);
+      sums.first += a;
+      sums.second += b;
+    }
+    return sums;
+  }
+
   template <class At>
   void add_unweighted(int size, At at) {
     if (size == 0) return;

@@ -125,7 +125,7 @@ TEST_F(Tree, SmoothsLeavesTowardsTheTable) {
     EXPECT_THAT(predict(model, "x\n3.99\n4.01\n", "p_b"), near(expected, 1e-12));
     EXPECT_NEAR(estimate(model, density[0] == 'b' ? "p" : "p[b]", "x > 4"), expected[1], 1e-12);
   }
-  EXPECT_THAT(shown(fit("y ~ categorical(p = tree(x))", csv)), HasSubstr("x <= 4: a 0.896, b 0.104\n"));
+  EXPECT_THAT(shown(fit("y ~ categorical(p = tree(x))", csv)), HasSubstr("x <= 4 or missing: a 0.896, b 0.104\n"));
 }
 
 TEST_F(Tree, SplitsLevelsIntoSubsetsAndSendsTheUnknownWithTheMajority) {
