@@ -36,7 +36,8 @@ def hmm(bench: Bench, sequences: int = 1000, length: int = 1000, columns: int = 
 
 
 def attributes(words: list[str]) -> list[list[str]]:
-    before = [[], *([f"before={word}"] for word in words)]
+    before: list[list[str]] = [[]]
+    before += [[f"before={word}"] for word in words]
     return [["bias", f"lower={word.lower()}", f"end={word[-3:]}", *lag] for word, lag in zip(words, before)]
 
 
@@ -65,6 +66,3 @@ def crf(bench: Bench) -> Iterator[Row]:
     own = bench.metrics(test)["accuracy"]
     remark = f"accuracy {own:.4f} against {accuracy:.4f}"
     yield Row("CRF tagger, English Web Treebank", "CRFsuite", peer_seconds, seconds, 4, accuracy - own, 0.004, remark)
-
-
-FIXED = [hmm, crf]

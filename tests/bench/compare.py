@@ -21,23 +21,18 @@ import univariate
 from harness import Bench, Row
 from tables import Shape
 
-Works = dict[str, Callable[..., Iterator[Row]]]
-SHAPED: Works = {work.__name__: work for work in [*classifiers.SHAPED, *regressions.SHAPED, *trees.SHAPED]}
-FIXED: Works = {
-    work.__name__: work
-    for work in [
-        *classifiers.FIXED,
-        mixtures.mixture,
-        text.text,
-        univariate.univariate,
-        sampling.nuts,
-        scripting.scripting,
-        *chains.FIXED,
-        topics.topics,
-        parsing.parsing,
-        *trees.FIXED,
-        *networks.FIXED,
-    ]
+Work = Callable[..., Iterator[Row]]
+
+
+def by_name(*works: Work) -> dict[str, Work]:
+    return {work.__name__: work for work in works}
+
+
+SHAPED = by_name(*classifiers.SHAPED, *regressions.SHAPED, trees.tree, trees.boost, trees.svm)
+FIXED = {
+    **by_name(*classifiers.FIXED, mixtures.mixture, text.text, univariate.univariate, sampling.nuts),
+    **by_name(scripting.scripting, chains.hmm, chains.crf, topics.topics, parsing.parsing),
+    **by_name(trees.boost_fashion, networks.mlp, networks.mlp_fashion, networks.rbm),
 }
 PEERS = ["scikit-learn", "scikit-learn-intelex", "glum", "pomegranate", "polars", "scipy", "cmdstanpy"]
 PEERS += ["hmmlearn", "python-crfsuite", "nltk"]

@@ -108,6 +108,3 @@ def rbm(bench: Bench, rows: int = 20_000) -> Iterator[Row]:
     train, test = fashion("train", rows), fashion("t10k", rows)
     name = f"{rows:,} of Fashion-MNIST"
     yield from machine(bench, name, (1 * (train[0] > 127), train[1]), 1.0 * (test[0] > 127), epochs=10)
-
-
-FIXED = [mlp, mlp_fashion, rbm]

@@ -4,7 +4,7 @@ import logging
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import arviz
@@ -76,8 +76,9 @@ def nuts(bench: Bench, shape: Shape = Shape(10_000, 50, 2), draws: int = 1000) -
     seconds = bench.fit(MODEL.format(chains=CHAINS, draws=draws), table)
     found = gdm_draws(bench, [f"x{j}" for j in range(shape.columns)])
 
+    moments: list[Callable[..., np.ndarray]] = [np.mean, np.std]
     # The largest difference of a mean or an sd, in sds. Its Monte Carlo error is about 1 / sqrt(all draws).
-    gaps = [(moment(found, (0, 1)) - moment(expected, (0, 1))) / expected.std((0, 1)) for moment in (np.mean, np.std)]
+    gaps = [(moment(found, (0, 1)) - moment(expected, (0, 1))) / expected.std((0, 1)) for moment in moments]
     peer_rate, rate = least_ess(expected) / peer_seconds, least_ess(found) / seconds
     yield Row(
         f"NUTS, logistic, {shape}: 1,000 effective draws",

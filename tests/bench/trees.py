@@ -116,7 +116,3 @@ def fashion_table(folder: Path, part: str, rows: int) -> Path:
 def boost_fashion(bench: Bench, rows: int = 60_000, rounds: int = 20) -> Iterator[Row]:
     tables = fashion_table(bench.folder, "train", rows), fashion_table(bench.folder, "t10k", 10_000)
     yield against_xgboost(dataclasses.replace(bench, repeats=1), "Fashion-MNIST", *tables, rounds=rounds, rate=0.3)
-
-
-SHAPED = [tree, boost, svm]
-FIXED = [boost_fashion]
