@@ -12,17 +12,6 @@
 namespace gdm {
 namespace {
 
-/// A few steps of the best method, for the parts of EM that have no closed form.
-Trainer::Optimise partial_step(const Spec& spec, const Registry& registry) {
-  return [&](GradientObjective& objective) {
-    struct Unwatched final : Monitor {
-      bool proceed(double /*objective*/) override { return true; }
-    } unwatched;
-    const Options few{.written = {{"iterations", {.number = 4}}}};
-    Methods(spec, registry).best_for(objective.job())->minimise(objective, few, unwatched);
-  };
-}
-
 /// `seen` is the fastest, and equals `marginal` if the rows hide nothing and every line has a learner.
 Likelihood likelihood_of(const Model& model, const Frame& frame, const Trainer& trainer) {
   if (model.spec->is_conditional()) return Likelihood::conditional;
@@ -107,7 +96,8 @@ std::unique_ptr<ManualTrainer::Learning> ManualTrainer::start_learning() {
   auto& [model, frame, trainer] = *learning;
   const Frame start = has_latents(model) ? guess_latents(model, frame, seed_, 0) : frame;
   trainer.start(start, has_latents(model));
-  if (trainer.hidden()) trainer.descend(start, Likelihood::seen, partial_step(*model.spec, engine_.registry()));
+  if (trainer.hidden())
+    trainer.descend(start, Likelihood::seen, Methods(*model.spec, engine_.registry()).partial_step());
   if (start_) trainer.move_to(*start_);
   if (!smooth_ && !steps_) note_findings(model, trainer.findings(), engine_.reporter());
   return learning;
@@ -238,7 +228,7 @@ void ManualTrainer::maximize(const Expectation& expectation) {
   if (expectation.owner != this || expectation.stamp != stamp_ || !expected_rows_)
     throw Error("this expectation is used up, out of date or another trainer's; call expect again");
   changed_steps();
-  steps_->trainer.maximize(partial_step(*prepared_.model.spec, engine_.registry()));
+  steps_->trainer.maximize(Methods(*prepared_.model.spec, engine_.registry()).partial_step());
 }
 
 void ManualTrainer::set(const NamedValues& values) {

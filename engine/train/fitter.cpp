@@ -16,11 +16,6 @@
 namespace gdm {
 namespace {
 
-class Unwatched final : public Monitor {
- public:
-  bool proceed(double /*objective*/) override { return true; }
-};
-
 class Fitter final : Alternating, Monitor {
  public:
   Fitter(Model& model, Frame& frame, const Registry& registry, const FitOptions& options, Reporter& reporter,
@@ -110,7 +105,7 @@ class Fitter final : Alternating, Monitor {
     if (is_settled() && trainer_.examine(is_final)) {
       may_restart_ = false;
       trainer_.descend(frame_, trainer_.hidden() ? Likelihood::expected : Likelihood::seen,
-                       trainer_.hidden() ? partial_step() : nullptr);
+                       trainer_.hidden() ? methods_.partial_step() : nullptr);
       optimise();
       if (is_final && is_settled()) trainer_.examine(true);
     }
@@ -174,9 +169,7 @@ class Fitter final : Alternating, Monitor {
 
   void minimise(Objective& objective, bool is_final) {
     if (!is_final) {
-      Unwatched unwatched;
-      const Options enough{.written = {{"iterations", {.number = 200}}}};
-      methods_.best_for(objective.job())->minimise(objective, enough, unwatched);
+      methods_.improve(objective, 200);
       return;
     }
     if (choice_.method->suitability(objective.job()) == 0) (void)methods_.choose(objective.job(), objective.job());
@@ -194,22 +187,13 @@ class Fitter final : Alternating, Monitor {
     current_ = nullptr;
   }
 
-  /// Within EM a few steps are enough, since the next expectation moves the optimum anyway.
-  [[nodiscard]] Trainer::Optimise partial_step() const {
-    return [this](GradientObjective& objective) {
-      Unwatched unwatched;
-      const Options few{.written = {{"iterations", {.number = 4}}}};
-      methods_.best_for(objective.job())->minimise(objective, few, unwatched);
-    };
-  }
-
   [[nodiscard]] Job job() const override {
     Job job = trainer_.whole_job();
     job.hidden = true;
     return job;
   }
   double expect(int every) override { return trainer_.expect(trainer_.has_learners() ? 1 : every); }
-  void maximize() override { trainer_.maximize(partial_step()); }
+  void maximize() override { trainer_.maximize(methods_.partial_step()); }
   [[nodiscard]] double weight() const override { return total_weight(frame_); }
   [[nodiscard]] bool has_random_start() const override { return may_restart_ && has_latents(model_); }
 
@@ -218,7 +202,7 @@ class Fitter final : Alternating, Monitor {
     const bool guesses = has_latents(model_) && frame_.rows > 0;
     const Frame start = guesses ? guess_latents(model_, frame_, given_.seed, attempt) : frame_;
     trainer_.start(start, guesses);
-    if (trainer_.hidden()) trainer_.descend(start, Likelihood::seen, partial_step());
+    if (trainer_.hidden()) trainer_.descend(start, Likelihood::seen, methods_.partial_step());
   }
 
   void weigh_unlabelled(double factor) override {

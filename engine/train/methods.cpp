@@ -24,6 +24,18 @@ std::vector<Named<Optimiser>> Methods::all() const {
   return methods;
 }
 
+void Methods::improve(Objective& objective, int iterations) const {
+  struct Unwatched final : Monitor {
+    bool proceed(double /*objective*/) override { return true; }
+  } unwatched;
+  const Options options{.written = {{"iterations", {.number = static_cast<double>(iterations)}}}};
+  best_for(objective.job())->minimise(objective, options, unwatched);
+}
+
+std::function<void(Objective&)> Methods::partial_step() const {
+  return [methods = *this](Objective& objective) { methods.improve(objective, 4); };
+}
+
 Job Methods::least_job(bool hidden) const {
   Job job{.parameters = 1, .largest_block = 1, .hidden = hidden};
   for (const Line& line : spec_.lines) {

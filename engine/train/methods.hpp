@@ -33,6 +33,10 @@ class Methods {
   [[nodiscard]] Choice choose(const Job& job, const Job& whole) const;
   /// The most suitable for one objective, of those that give a point.
   [[nodiscard]] Named<Optimiser> best_for(const Job& job) const;
+  /// At most so many iterations of that method, which no hook or progress bar sees.
+  void improve(Objective& objective, int iterations) const;
+  /// Within EM a few steps are enough, since the next expectation moves the optimum anyway.
+  [[nodiscard]] std::function<void(Objective&)> partial_step() const;
   /// What is known of a job without a table.
   [[nodiscard]] Job least_job(bool hidden) const;
   /// Of a prior, if the model learns one; such a model has no useful mode.

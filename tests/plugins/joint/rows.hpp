@@ -2,50 +2,14 @@
 
 // Calls a density directly, on rows that are written as plain numbers.
 
+#include "kit/probe.hpp"
 #include "support/workspace.hpp"
 
 namespace gdm::test {
 
-/// One number for each column, or for each word of a column of counts. A category is its code, and NaN is a gap.
-using Row = std::vector<double>;
-using RowList = std::vector<Row>;
-
-/// At most a block of rows, in one group.
-struct MadeBlock {
-  MadeBlock(const Layout& layout, std::span<const Row> rows, int level)
-      : writers(layout.columns.size()), group{.level = level, .size = static_cast<int>(rows.size())} {
-    for (std::size_t j = 0; j < writers.size(); ++j) {
-      CellWriter& own = writers[j];
-      Cells& view = cells.emplace_back();
-      const Kind kind = layout.columns[j].kind;
-      if (kind == Kind::counts) own.starts = {0};
-      for (const Row& row : rows) {
-        view.complete = view.complete && !std::isnan(row[j]);
-        if (kind == Kind::number) own.numbers.push_back(row[j]);
-        if (kind == Kind::category) own.codes.push_back(std::isnan(row[j]) ? empty_code : static_cast<int>(row[j]));
-        if (kind == Kind::counts) add_words(row, own);
-      }
-      if (kind != Kind::category) view.numbers = own.numbers.data();
-      if (kind != Kind::number) view.codes = own.codes.data();
-      if (kind == Kind::counts) view.starts = own.starts.data(), view.absent = own.absent.data();
-    }
-  }
-
-  static void add_words(const Row& row, CellWriter& to) {
-    for (int word = 0; word < std::ssize(row); ++word) {
-      if (row[word] > 0) to.codes.push_back(word), to.numbers.push_back(row[word]);
-    }
-    to.starts.push_back(to.codes.size());
-    to.absent.push_back(std::isnan(row[0]) ? 1 : 0);
-  }
-
-  [[nodiscard]] Block block() const { return {.rows = group.size, .columns = cells}; }
-  [[nodiscard]] Groups groups() const { return {&group, 1}; }
-
-  std::vector<CellWriter> writers;
-  std::vector<Cells> cells;
-  Group group;
-};
+using kit::MadeBlock;
+using kit::Row;
+using kit::RowList;
 
 inline std::vector<double> scores_of(const Layout& layout, const Distribution& distribution, const RowList& rows,
                                      int level = 0) {
